@@ -1,0 +1,1 @@
+//! Every kernel runs on every device, and is compared with its plain call.
