@@ -1,0 +1,91 @@
+//! A whole launch in the interpreter, one iteration after another.
+
+use super::{Effects, Faulted, Interpreter, Scalars};
+use crate::{Plan, ir::*};
+use cranelift_entity::SecondaryMap;
+
+/// A slice argument, seen as scalars at byte offsets. An access out of bounds is a compiler bug, and must panic.
+pub trait Bytes {
+    /// Fills `bytes` from `at` on.
+    fn read(&self, at: usize, bytes: &mut [u8]);
+    /// Puts `bytes` at `at`.
+    fn write(&mut self, at: usize, bytes: &[u8]);
+}
+
+impl Bytes for Vec<u8> {
+    fn read(&self, at: usize, bytes: &mut [u8]) {
+        bytes.copy_from_slice(&self[at..][..bytes.len()]);
+    }
+
+    fn write(&mut self, at: usize, bytes: &[u8]) {
+        self[at..][..bytes.len()].copy_from_slice(bytes);
+    }
+}
+
+/// Runs `plan` on `slices`, and gives the kernel's results.
+pub fn launch(plan: &Plan, scalars: &[u64], slices: &mut [impl Bytes]) -> Result<Scalars, Faulted> {
+    let module = plan.module();
+    let mut locals = SecondaryMap::new();
+    for (memory, data) in &module.memories {
+        locals[memory] = match &data.kind {
+            MemoryKind::Argument { .. } => continue,
+            MemoryKind::Constant(bytes) => bytes.to_vec(),
+            MemoryKind::Private(bytes) | MemoryKind::Scratch(bytes) => vec![0; *bytes as usize],
+        };
+    }
+    Interpreter::new(plan.host()).call(scalars, &mut Launch { module, slices, locals })
+}
+
+struct Launch<'a, S> {
+    module: &'a Module,
+    slices: &'a mut [S],
+    locals: SecondaryMap<Memory, Vec<u8>>,
+}
+
+impl<S: Bytes> Launch<'_, S> {
+    fn bytes(&mut self, memory: Memory) -> &mut dyn Bytes {
+        match self.module.memories[memory].kind {
+            MemoryKind::Argument { slice, .. } => &mut self.slices[slice as usize],
+            _ => &mut self.locals[memory],
+        }
+    }
+
+    /// Runs every iteration whose first `dimension` indices are those at the start of `params`.
+    fn iterate(
+        &mut self,
+        body: &mut Interpreter,
+        bounds: &[u64],
+        dimension: usize,
+        params: &mut [u64],
+    ) -> Result<Scalars, Faulted> {
+        let Some(&[start, end]) = bounds.get(2 * dimension..2 * dimension + 2) else {
+            return body
+                .call(params, self)
+                .map_err(|fault| Faulted { iteration: params[..dimension].to_vec(), ..fault });
+        };
+        for index in start..end {
+            params[dimension] = index;
+            self.iterate(body, bounds, dimension + 1, params)?;
+        }
+        Ok(Scalars::new())
+    }
+}
+
+impl<S: Bytes> Effects for Launch<'_, S> {
+    type Error = Faulted;
+
+    fn dispatch(&mut self, function: FunctionId, bounds: &[u64], arguments: &[u64]) -> Result<Scalars, Faulted> {
+        let mut params = [&bounds[..bounds.len() / 2], arguments].concat();
+        self.iterate(&mut Interpreter::new(&self.module.functions[function]), bounds, 0, &mut params)
+    }
+
+    fn load(&mut self, memory: Memory, at: u64, scalar: Scalar) -> u64 {
+        let mut bytes = [0; 8];
+        self.bytes(memory).read(at as usize, &mut bytes[..scalar.bytes() as usize]);
+        u64::from_le_bytes(bytes)
+    }
+
+    fn store(&mut self, memory: Memory, at: u64, scalar: Scalar, bits: u64) {
+        self.bytes(memory).write(at as usize, &bits.to_le_bytes()[..scalar.bytes() as usize]);
+    }
+}

@@ -1,0 +1,413 @@
+//! The intermediate representation. This file is its specification.
+//!
+//! It is typed SSA with structured control flow. A *construct* is an instruction that holds regions and has a label.
+//! A region ends by breaking out of, or continuing, any construct around it. A value is visible only in the rest of the
+//! region that defines it, so values leave a construct only as its results.
+
+mod arithmetic;
+mod builder;
+mod print;
+mod register;
+mod sweep;
+mod types;
+mod verify;
+
+pub use arithmetic::{BinaryOp, CompareOp, Fusion, UnaryOp};
+pub use builder::{Builder, Depth};
+pub use register::{Address, RegisterOp};
+pub use types::{Scalar, Type};
+pub use verify::Malformed;
+
+use crate::Location;
+use cranelift_entity::{PrimaryMap, entity_impl};
+use smallvec::SmallVec;
+use std::{ops::Index, sync::Arc};
+
+macro_rules! entities {
+    ($($(#[$doc:meta])* $name:ident $prefix:literal;)*) => {$(
+        $(#[$doc])*
+        #[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
+        pub struct $name(u32);
+        entity_impl!($name, $prefix);
+    )*};
+}
+
+entities! {
+    /// A parameter or a result.
+    Value "v";
+    /// An instruction.
+    Inst "inst";
+    /// The name of a construct, by which exits refer to it.
+    Label "label";
+    /// A mutable local. A pass turns them all into values, so no back end sees one.
+    Variable "var";
+    /// Something that is loaded from and stored to. No two overlap.
+    Memory "memory";
+    /// One way in which a kernel can fail.
+    Fault "fault";
+    /// A function of a module.
+    FunctionId "fn";
+}
+
+impl Label {
+    /// A function's own label: breaking out of it returns.
+    pub const FUNCTION: Self = Self(0);
+}
+
+/// A list of values, which is nearly always short.
+pub type Values = SmallVec<[Value; 4]>;
+
+/// One kernel, with all that it uses.
+#[derive(Clone, Debug)]
+pub struct Module {
+    /// The kernel itself. Its parameters and results are scalars; a slice's length is one of the parameters.
+    pub entry: FunctionId,
+    /// The kernel and its callees.
+    pub functions: PrimaryMap<FunctionId, Function>,
+    /// Its slices, tables and local arrays.
+    pub memories: PrimaryMap<Memory, MemoryData>,
+    /// What each `Assert` reports.
+    pub faults: PrimaryMap<Fault, FaultData>,
+    /// What the user has allowed.
+    pub options: Options,
+}
+
+/// The options of `#[kernel(...)]`.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Options {
+    /// Float arithmetic may be fused and reordered.
+    pub fast_math: bool,
+    /// Stores at indices computed from loaded data do not collide.
+    pub scatter: bool,
+}
+
+/// Bytes in Rust's layout. Each byte is always accessed as part of the same scalar, or of one of the same size.
+#[derive(Clone, Debug)]
+pub struct MemoryData {
+    /// The user's name for it.
+    pub name: &'static str,
+    /// Where it lives.
+    pub kind: MemoryKind,
+    /// The size of one element. The memory holds a whole number of them.
+    pub element_bytes: u32,
+}
+
+/// Where a memory lives, and for how long.
+#[derive(Clone, Debug)]
+pub enum MemoryKind {
+    /// One of the launch's slices.
+    Argument {
+        /// Its position among the slices.
+        slice: u32,
+        /// Whether it was passed by `&mut`.
+        writable: bool,
+    },
+    /// A table of constants.
+    Constant(Arc<[u8]>),
+    /// A local of this many bytes, made inside a parallel loop or a callee. Each iteration has its own, undefined at first.
+    Private(u32),
+    /// A local of this many bytes, made in the kernel's serial code. A launch has one, undefined at first.
+    Scratch(u32),
+}
+
+/// What a failed `Assert` reports.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct FaultData {
+    /// The user's line.
+    pub location: Location,
+    /// The text of the panic.
+    pub message: Vec<MessagePart>,
+}
+
+/// A piece of a fault's message.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub enum MessagePart {
+    /// Stands for itself.
+    Text(String),
+    /// Stands for the `Assert`'s next argument.
+    Argument(Scalar),
+}
+
+impl FaultData {
+    /// The most arguments that a message may have.
+    pub const MAX_ARGUMENTS: usize = 8;
+
+    /// The message, given the bits of the `Assert`'s arguments.
+    pub fn message(&self, arguments: &[u64]) -> String {
+        let mut arguments = arguments.iter();
+        let text = self.message.iter().map(|part| match part {
+            MessagePart::Text(text) => text.clone(),
+            MessagePart::Argument(scalar) => {
+                scalar.show(arguments.next().expect("an argument for each part") & scalar.ones())
+            }
+        });
+        text.collect()
+    }
+}
+
+/// Code with parameters and results. Only a [`Builder`] makes one.
+#[derive(Clone, Debug)]
+pub struct Function {
+    /// The user's name for it.
+    pub name: &'static str,
+    /// Its parameters are the function's.
+    pub body: Region,
+    /// The types of what it returns.
+    pub results: Vec<Type>,
+    /// Includes values that are no longer defined.
+    pub values: PrimaryMap<Value, ValueData>,
+    /// Includes instructions that are no longer in any region.
+    pub insts: PrimaryMap<Inst, InstData>,
+    /// The type and name of each variable.
+    pub variables: PrimaryMap<Variable, (Type, Option<&'static str>)>,
+}
+
+/// What is known of a value.
+#[derive(Clone, Debug)]
+pub struct ValueData {
+    /// Its type.
+    pub ty: Type,
+    /// The instruction whose result it is, unless it is a parameter.
+    pub inst: Option<Inst>,
+    /// The user's name for it, which need not be unique.
+    pub name: Option<&'static str>,
+}
+
+/// One operation, with what it takes and gives.
+#[derive(Clone, Debug)]
+pub struct InstData {
+    /// What it does.
+    pub op: Op,
+    /// What it takes.
+    pub operands: Values,
+    /// What it gives.
+    pub results: Values,
+    /// Empty unless it is a construct.
+    pub regions: Vec<Region>,
+    /// The user's line.
+    pub location: Location,
+}
+
+/// Instructions that run in order, and where control goes after them.
+#[derive(Clone, Debug, Default)]
+pub struct Region {
+    /// Defined on entry.
+    pub params: Values,
+    /// Run in order.
+    pub insts: Vec<Inst>,
+    /// `None` if the end cannot be reached, because the last instruction always faults or leaves.
+    pub exit: Option<Exit>,
+}
+
+/// A jump that ends a region. It never crosses a `Parallel`.
+#[derive(Clone, Debug)]
+pub struct Exit {
+    /// Where it goes.
+    pub target: Target,
+    /// The construct's results, or the loop's next parameters.
+    pub values: Values,
+}
+
+/// Where an exit goes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Target {
+    /// To just after the construct. For a `Parallel`, this ends one iteration.
+    Break(Label),
+    /// To the start of the `Loop`.
+    Continue(Label),
+}
+
+impl Target {
+    /// The construct that it names.
+    pub fn label(self) -> Label {
+        let (Self::Break(label) | Self::Continue(label)) = self;
+        label
+    }
+
+    /// The same kind of jump, to another construct.
+    pub fn with(self, label: Label) -> Self {
+        if matches!(self, Self::Break(_)) { Self::Break(label) } else { Self::Continue(label) }
+    }
+}
+
+/// Where a load or store goes: `index * stride + offset` bytes into `memory`, `index` being a `U64` operand.
+///
+/// The place is aligned for the scalar accessed, and a vector's lanes lie side by side. Nothing checks the bounds:
+/// an earlier `Assert` must have.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[allow(missing_docs)]
+pub struct Access {
+    pub memory: Memory,
+    pub stride: u32,
+    pub offset: u32,
+}
+
+/// What an instruction does. Each variant lists its operands.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub enum Op {
+    /// These bits, in every lane.
+    Const(u64),
+    /// Any value, for something that is never used.
+    Undefined,
+    /// `a`
+    Unary(UnaryOp),
+    /// `a, b`
+    Binary(BinaryOp),
+    /// `a, b`. Gives a `Bool` for each lane.
+    Compare(CompareOp),
+    /// `a, b, c`. Gives `a * b + c`, for floats.
+    MulAdd(Fusion),
+    /// `condition, yes, no`. The condition is one `Bool`, or one for each lane.
+    Select,
+    /// `a`. Rust's `as`, lane by lane. Nothing is cast to `Bool`.
+    Cast,
+    /// `a`. The same bits as another type, neither being `Bool`. Only the vectoriser changes the number of lanes.
+    Bitcast,
+    /// `scalar`. A vector with it in every lane.
+    Splat,
+    /// One scalar for each lane of a vector.
+    Pack,
+    /// `vector`. Gives this lane.
+    Extract(u8),
+
+    /// `index`
+    Load(Access),
+    /// `index, value`
+    Store(Access),
+    /// `condition, arguments...`, all scalars. Unless the condition holds, the iteration ends here and the launch fails.
+    Assert(Fault),
+    /// Says that its region seldom runs.
+    Cold,
+    /// The arguments. Gives the results.
+    Call(FunctionId),
+
+    /// Makes the variable visible in the rest of the region, with an undefined value.
+    Declare(Variable),
+    /// Gives the variable's value.
+    Get(Variable),
+    /// `value`. No `Parallel` may lie between this and the `Declare`.
+    Set(Variable),
+
+    /// A construct that runs its region once.
+    Block(Label),
+    /// `condition`. A construct that runs its first region if the condition holds, and else its second.
+    If(Label),
+    /// The first values of its region's parameters. A construct that repeats for as long as it is continued.
+    Loop(Label),
+    /// `start, end` as `U64` for each of one to three dimensions, the last running fastest. A construct with no results
+    /// that runs its region once for each point, in any order or at once. The region's parameters are the indices.
+    Parallel(Label),
+    /// `start, end` for each dimension, then scalar arguments. What a plan makes of `Parallel`: calls `function` for
+    /// each point with the indices and the arguments. With no dimensions it is called once, and may give scalar results.
+    #[allow(missing_docs)]
+    Dispatch { function: FunctionId, dimensions: u8 },
+
+    /// Found only in the vectoriser's output.
+    Register(RegisterOp),
+}
+
+impl Op {
+    /// The label, if this is a construct.
+    pub fn label(&self) -> Option<Label> {
+        match *self {
+            Self::Block(label) | Self::If(label) | Self::Loop(label) | Self::Parallel(label) => Some(label),
+            _ => None,
+        }
+    }
+
+    /// Whether it has one result, which depends on its operands alone, and may run anywhere that they are visible.
+    pub fn is_pure(&self) -> bool {
+        match self {
+            Self::Const(_) | Self::Undefined | Self::Splat | Self::Pack | Self::Extract(_) => true,
+            Self::Register(op) => op.is_pure(),
+            _ => self.is_lanewise(),
+        }
+    }
+
+    /// Whether it is pure, and each lane of its result depends only on that lane of its operands.
+    pub fn is_lanewise(&self) -> bool {
+        use Op::*;
+        matches!(self, Unary(_) | Binary(_) | Compare(_) | MulAdd(_) | Select | Cast | Bitcast)
+    }
+
+    /// Whether it must run even if nothing uses its results. A construct has only the effects of what it holds.
+    pub fn has_effect(&self) -> bool {
+        match self {
+            Self::Store(_) | Self::Assert(_) | Self::Call(_) | Self::Set(_) | Self::Dispatch { .. } => true,
+            Self::Register(op) => op.has_effect(),
+            _ => false,
+        }
+    }
+
+    /// One lane of a lane-wise operation, whose last operand has type `from` and whose result has type `to`.
+    pub fn apply(&self, from: Scalar, to: Scalar, operands: &[u64]) -> u64 {
+        match (self, operands) {
+            (Self::Unary(op), &[a]) => op.apply(from, a),
+            (Self::Binary(op), &[a, b]) => op.apply(from, a, b),
+            (Self::Compare(op), &[a, b]) => op.apply(from, a, b).into(),
+            (Self::MulAdd(_), &[a, b, c]) => arithmetic::mul_add(from, a, b, c),
+            (Self::Select, &[condition, yes, no]) => [no, yes][condition as usize],
+            (Self::Cast, &[a]) => arithmetic::cast(from, to, a),
+            (Self::Bitcast, &[a]) => a,
+            _ => unreachable!("{self:?} is not lane-wise"),
+        }
+    }
+}
+
+impl Function {
+    /// The type of `value`.
+    pub fn ty(&self, value: Value) -> Type {
+        self.values[value].ty
+    }
+
+    /// The operation whose result `value` is, and its operands.
+    pub fn definition(&self, value: Value) -> Option<(&Op, &[Value])> {
+        self.values[value].inst.map(|inst| (&self[inst].op, &self[inst].operands[..]))
+    }
+
+    /// The bits in each lane of `value`, if it is a `Const`.
+    pub fn constant(&self, value: Value) -> Option<u64> {
+        if let Some((&Op::Const(bits), _)) = self.definition(value) { Some(bits) } else { None }
+    }
+
+    /// The number in each lane of `value`, if it is a `Const` and no float.
+    pub fn int_constant(&self, value: Value) -> Option<i128> {
+        let scalar = self.ty(value).scalar;
+        self.constant(value).filter(|_| !scalar.is_float()).map(|bits| scalar.to_int(bits))
+    }
+
+    /// Whether `region` says that it seldom runs.
+    pub fn is_cold(&self, region: &Region) -> bool {
+        region.insts.iter().any(|&inst| self[inst].op == Op::Cold)
+    }
+
+    /// Visits `insts` and all that they hold, in program order, each construct before its contents.
+    pub fn walk<'a>(&'a self, insts: &[Inst], visit: &mut impl FnMut(Inst, &'a InstData)) {
+        for &inst in insts {
+            visit(inst, &self[inst]);
+            self[inst].regions.iter().for_each(|region| self.walk(&region.insts, visit));
+        }
+    }
+
+    /// Whether `test` holds of any of `insts`, or of anything that they hold.
+    pub fn contains(&self, insts: &[Inst], test: &impl Fn(&InstData) -> bool) -> bool {
+        let holds = |data: &InstData| data.regions.iter().any(|region| self.contains(&region.insts, test));
+        insts.iter().any(|&inst| test(&self[inst]) || holds(&self[inst]))
+    }
+}
+
+impl Index<Inst> for Function {
+    type Output = InstData;
+
+    fn index(&self, inst: Inst) -> &InstData {
+        &self.insts[inst]
+    }
+}
+
+impl InstData {
+    /// The values that it uses itself: its operands, and those of its regions' exits.
+    pub fn uses(&self) -> impl Iterator<Item = Value> {
+        let exits = self.regions.iter().flat_map(|region| &region.exit);
+        self.operands.iter().chain(exits.flat_map(|exit| &exit.values)).copied()
+    }
+}

@@ -1,0 +1,13 @@
+//! Passes from IR to IR. Each reads one function and builds another, so the builder's algebra runs after every one.
+
+mod arrays;
+mod inline;
+mod outline;
+mod rewrite;
+mod variables;
+
+pub use arrays::promote_arrays;
+pub use inline::inline_calls;
+pub use outline::outline_dispatches;
+pub use rewrite::{Copier, copy_call, rewrite};
+pub use variables::promote_variables;

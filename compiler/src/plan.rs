@@ -1,0 +1,62 @@
+//! The pipeline that every device shares, from the front end's module to a launch plan.
+
+use crate::{Diagnostic, ir::*, passes};
+
+/// Who runs the code around a kernel's parallel loops, where it touches memory.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum SerialCode {
+    /// The host, which can reach the device's memory.
+    OnHost,
+    /// The device, as a dispatch of one thread.
+    OnDevice,
+}
+
+/// A kernel as host steps and dispatches.
+///
+/// The module's entry is the host steps. Each other function is one iteration of a `Dispatch` in it. None has a
+/// `Parallel`, a `Call` or a variable.
+#[derive(Debug)]
+pub struct Plan {
+    module: Module,
+}
+
+impl Plan {
+    /// Plans a launch of `module`'s kernel.
+    pub fn new(mut module: Module, serial: SerialCode) -> Result<Self, Diagnostic> {
+        module.functions.values().for_each(|function| module.check(function));
+        // Inlining comes first, because everything after it sees one function.
+        let mut kernel = passes::inline_calls(&mut module)?;
+        module.check(&kernel);
+        kernel = passes::promote_variables(&kernel);
+        // Only now are indices known to be constant, and an array's elements may be the indices of another.
+        while let Some(promoted) = passes::promote_arrays(&module, &kernel) {
+            kernel = passes::promote_variables(&promoted);
+        }
+        module.check(&kernel);
+        module.functions = passes::outline_dispatches(&kernel, serial);
+        module.entry = module.functions.keys().next_back().expect("the host steps");
+        module.functions.values().for_each(|function| module.check(function));
+        Ok(Self { module })
+    }
+
+    /// The host steps and the dispatches, with the memories and faults that they use.
+    pub fn module(&self) -> &Module {
+        &self.module
+    }
+
+    /// The host steps.
+    pub fn host(&self) -> &Function {
+        &self.module.functions[self.module.entry]
+    }
+
+    /// The function and the number of dimensions of each dispatch.
+    pub fn dispatches(&self) -> Vec<(FunctionId, u8)> {
+        let mut dispatches = Vec::new();
+        self.host().walk(&self.host().body.insts, &mut |_, data| {
+            if let Op::Dispatch { function, dimensions } = data.op {
+                dispatches.push((function, dimensions));
+            }
+        });
+        dispatches
+    }
+}

@@ -1,0 +1,84 @@
+//! Opening devices, and the kernels that each has compiled.
+
+use crate::backend::{Backend, Executable};
+use crate::{Error, cache::Cache, check::Check, slice::Slice};
+use lanecast_compiler::{Diagnostic, ir::Module};
+use std::{fmt, sync::Arc};
+
+/// Somewhere to launch kernels. It keeps what it has compiled. Clones are cheap, and are the same device.
+#[derive(Clone)]
+pub struct Device(Arc<Shared>);
+
+struct Shared {
+    name: &'static str,
+    kernels: Cache<KernelKey, Result<Box<dyn Executable>, Error>>,
+    backend: Box<dyn Backend>,
+}
+
+/// Two launches with equal keys are of the same module.
+pub(crate) type KernelKey = usize;
+
+impl Device {
+    /// The names that [`Device::open`] knows.
+    pub const NAMES: &[&str] = &["cpu", "cpu:avx512", "cpu:avx2", "cpu:cranelift", "gpu", "check"];
+
+    /// The CPU, at its full SIMD width.
+    pub fn cpu() -> Result<Self, Error> {
+        Self::open("cpu")
+    }
+
+    /// The best GPU adapter, even if that is a software one.
+    pub fn gpu() -> Result<Self, Error> {
+        Self::open("gpu")
+    }
+
+    /// The device that `LANECAST_DEVICE` names if that is set, else a real GPU if there is one, else the CPU.
+    pub fn auto() -> Result<Self, Error> {
+        match std::env::var_os("LANECAST_DEVICE").filter(|name| !name.is_empty()) {
+            Some(name) => Self::open(&name.to_string_lossy()),
+            None => Self::cpu(),
+        }
+    }
+
+    /// The device with one of the [`NAMES`](Device::NAMES).
+    pub fn open(name: &str) -> Result<Self, Error> {
+        match Self::NAMES.iter().find(|&&known| known == name) {
+            Some(&"check") => Ok(Self::new("check", Check)),
+            Some(device) => Err(Error::Unavailable { device, reason: "it has no back end".into() }),
+            None => Err(Error::UnknownDevice(name.into())),
+        }
+    }
+
+    /// The name that opens a device like this one. For the CPU it says which instructions are used, as in `cpu:avx2`.
+    pub fn name(&self) -> &'static str {
+        self.0.name
+    }
+
+    fn new(name: &'static str, backend: impl Backend + 'static) -> Self {
+        Self(Arc::new(Shared { name, kernels: Cache::default(), backend: Box::new(backend) }))
+    }
+
+    /// Launches the kernel that `describe` gives, compiling it the first time that `key` is seen.
+    pub(crate) fn launch(
+        &self,
+        key: KernelKey,
+        describe: impl FnOnce() -> Result<Module, Diagnostic>,
+        scalars: &[u64],
+        slices: &mut [Slice],
+        results: &mut [u64],
+    ) -> Result<(), Error> {
+        if slices.iter().filter_map(|slice| slice.owner).any(|owner| !Arc::ptr_eq(&owner.0, &self.0)) {
+            return Err(Error::WrongDevice);
+        }
+        match self.0.kernels.get_or_init(key, || self.0.backend.compile(describe()?)) {
+            Ok(kernel) => kernel.run(scalars, slices, results),
+            Err(error) => Err(error.clone()),
+        }
+    }
+}
+
+impl fmt::Debug for Device {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.debug_tuple("Device").field(&self.name()).finish()
+    }
+}

@@ -1,0 +1,77 @@
+//! Everything that can go wrong.
+
+use lanecast_compiler::{Diagnostic, Location, interpret::Faulted, ir::Module};
+use std::fmt;
+
+/// Why a device could not be opened, or a launch or transfer failed.
+#[derive(Clone, Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum Error {
+    /// The kernel panicked. The device is still usable, and the outputs hold valid but unspecified values.
+    #[error(transparent)]
+    Fault(Box<Fault>),
+    /// The kernel cannot be translated exactly.
+    #[error(transparent)]
+    Refused(Box<Diagnostic>),
+    /// No device has this name.
+    #[error("there is no device called `{0}`; the names are {names}", names = crate::Device::NAMES.join(", "))]
+    UnknownDevice(String),
+    /// This machine does not have the device.
+    #[error("`{device}` is not available: {reason}")]
+    Unavailable {
+        /// The name that was asked for.
+        device: &'static str,
+        /// What is missing.
+        reason: String,
+    },
+    /// A buffer was passed to a launch on another device.
+    #[error("a buffer can be used only on the `Device` that made it, or a clone of that")]
+    WrongDevice,
+    /// The device has no room.
+    #[error("the device cannot allocate {bytes} bytes")]
+    OutOfMemory {
+        /// How much was asked for.
+        bytes: u128,
+    },
+    /// The device lacks something that the kernel needs, or its driver failed.
+    #[error("{0}")]
+    Device(String),
+}
+
+impl From<Diagnostic> for Error {
+    fn from(diagnostic: Diagnostic) -> Self {
+        Self::Refused(Box::new(diagnostic))
+    }
+}
+
+impl Error {
+    pub(crate) fn fault(module: &Module, Faulted { fault, iteration, arguments }: Faulted) -> Self {
+        let data = &module.faults[fault];
+        let iteration = iteration.into_iter().map(|index| index as usize).collect();
+        Self::Fault(Box::new(Fault { message: data.message(&arguments), location: data.location, iteration }))
+    }
+}
+
+/// A panic in a kernel. If several iterations would panic, it is that of any one of them.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
+pub struct Fault {
+    /// What the plain call would have panicked with.
+    pub message: String,
+    /// Where.
+    pub location: Location,
+    /// The indices of the parallel loop, one for each dimension. Empty if it was outside any.
+    pub iteration: Vec<usize>,
+}
+
+impl fmt::Display for Fault {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        write!(f, "the kernel panicked at {}", self.location)?;
+        match self.iteration.iter().map(usize::to_string).collect::<Vec<_>>().as_slice() {
+            [] => {}
+            [index] => write!(f, ", in iteration {index}")?,
+            indices => write!(f, ", in iteration ({})", indices.join(", "))?,
+        }
+        write!(f, ": {}", self.message)
+    }
+}

@@ -1,0 +1,134 @@
+//! Slice arguments: what may be passed for one, and the untyped form in which a device gets it.
+
+use crate::{Buffer, Device, DeviceType};
+use lanecast_compiler::interpret::Bytes;
+use std::{marker::PhantomData, ptr};
+
+/// What a launch takes for a `&[T]` parameter: a slice, an array, a `Vec` or a [`Buffer`].
+#[diagnostic::on_unimplemented(
+    message = "a launch cannot take `{Self}` for a slice of `{T}`",
+    label = "expected a slice, array, `Vec` or `Buffer` of `{T}`"
+)]
+pub trait Input<T> {
+    #[doc(hidden)]
+    fn as_input(&self) -> Source<'_, T>;
+}
+
+/// What a launch takes for a `&mut [T]` parameter: a slice, an array, a `Vec` or a [`Buffer`].
+#[diagnostic::on_unimplemented(
+    message = "a launch cannot take `{Self}` for a mutable slice of `{T}`",
+    label = "expected a slice, array, `Vec` or `Buffer` of `{T}`"
+)]
+pub trait Output<T> {
+    #[doc(hidden)]
+    fn as_output(&mut self) -> Sink<'_, T>;
+}
+
+/// A slice of `T` that may be read.
+pub struct Source<'a, T>(pub(crate) Slice<'a>, PhantomData<&'a [T]>);
+
+/// A slice of `T` that may be read and written.
+pub struct Sink<'a, T>(pub(crate) Slice<'a>, PhantomData<&'a mut [T]>);
+
+/// A slice argument of any type, borrowed for `'a`.
+pub struct Slice<'a> {
+    pub place: Place,
+    /// In elements.
+    pub len: usize,
+    pub bytes: usize,
+    pub writable: bool,
+    /// The device that it belongs to, if it is a buffer.
+    pub owner: Option<&'a Device>,
+}
+
+/// Where a slice's elements are.
+#[derive(Clone, Copy)]
+pub enum Place {
+    /// In the host's memory. They may hold padding, so they are never seen as a `[u8]`.
+    Host(*mut u8),
+}
+
+impl<'a> Slice<'a> {
+    fn host<T>(elements: *mut [T], writable: bool) -> Self {
+        let len = elements.len();
+        Self { place: Place::Host(elements.cast()), len, bytes: len * size_of::<T>(), writable, owner: None }
+    }
+
+    /// The first byte, for a device that works in the host's memory.
+    pub fn host_address(&self) -> *mut u8 {
+        let Place::Host(address) = self.place;
+        address
+    }
+}
+
+impl Bytes for Slice<'_> {
+    fn read(&self, at: usize, bytes: &mut [u8]) {
+        assert!(at <= self.bytes && bytes.len() <= self.bytes - at, "an unchecked load");
+        // SAFETY: the bytes lie in the borrowed slice, and a kernel loads only fields, never padding.
+        unsafe { ptr::copy_nonoverlapping(self.host_address().add(at), bytes.as_mut_ptr(), bytes.len()) }
+    }
+
+    fn write(&mut self, at: usize, bytes: &[u8]) {
+        assert!(self.writable && at <= self.bytes && bytes.len() <= self.bytes - at, "an unchecked store");
+        // SAFETY: the bytes lie in the mutably borrowed slice, and a kernel stores only valid values of each field.
+        unsafe { ptr::copy_nonoverlapping(bytes.as_ptr(), self.host_address().add(at), bytes.len()) }
+    }
+}
+
+impl<T: DeviceType> Input<T> for [T] {
+    fn as_input(&self) -> Source<'_, T> {
+        Source(Slice::host(ptr::from_ref(self).cast_mut(), false), PhantomData)
+    }
+}
+
+impl<T: DeviceType> Output<T> for [T] {
+    fn as_output(&mut self) -> Sink<'_, T> {
+        Sink(Slice::host(self, true), PhantomData)
+    }
+}
+
+impl<T: DeviceType> Input<T> for Buffer<T> {
+    fn as_input(&self) -> Source<'_, T> {
+        Source(Slice { owner: Some(&self.device), ..self.elements.as_input().0 }, PhantomData)
+    }
+}
+
+impl<T: DeviceType> Output<T> for Buffer<T> {
+    fn as_output(&mut self) -> Sink<'_, T> {
+        Sink(Slice { owner: Some(&self.device), ..self.elements.as_output().0 }, PhantomData)
+    }
+}
+
+/// Implements a trait for containers, by passing on to what they hold.
+macro_rules! forward {
+    (Input: $([$($generics:tt)*] $container:ty => $inner:ty;)*) => {$(
+        impl<T: DeviceType, $($generics)*> Input<T> for $container where $inner: Input<T> {
+            fn as_input(&self) -> Source<'_, T> {
+                <$inner>::as_input(self)
+            }
+        }
+    )*};
+    (Output: $([$($generics:tt)*] $container:ty => $inner:ty;)*) => {$(
+        impl<T: DeviceType, $($generics)*> Output<T> for $container where $inner: Output<T> {
+            fn as_output(&mut self) -> Sink<'_, T> {
+                <$inner>::as_output(self)
+            }
+        }
+    )*};
+}
+
+forward! { Input:
+    [] Vec<T> => [T];
+    [const N: usize] [T; N] => [T];
+    [S: ?Sized] Box<S> => S;
+    [S: ?Sized] std::sync::Arc<S> => S;
+    [S: ?Sized] &S => S;
+    [S: ?Sized] &mut S => S;
+}
+
+forward! { Output:
+    [] Vec<T> => [T];
+    [const N: usize] [T; N] => [T];
+    [S: ?Sized] Box<S> => S;
+    [S: ?Sized] &mut S => S;
+}
