@@ -9,6 +9,7 @@ pub mod interpret;
 pub mod ir;
 mod passes;
 mod plan;
+pub mod wgsl;
 
 pub use diagnostic::{Diagnostic, Location};
 pub use plan::{Plan, SerialCode};

@@ -233,7 +233,7 @@ impl Target {
 /// Where a load or store goes: `index * stride + offset` bytes into `memory`, `index` being a `U64` operand.
 ///
 /// The place is aligned for the scalar accessed, and a vector's lanes lie side by side. Nothing checks the bounds:
-/// an earlier `Assert` must have.
+/// an earlier `Assert` must have. In a shader's last form, `index` is a `U32`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[allow(missing_docs)]
 pub struct Access {
@@ -274,6 +274,8 @@ pub enum Op {
     Load(Access),
     /// `index, value`
     Store(Access),
+    /// `index, value`. Replaces a `U32` with `it op value` in one step, and gives what it was. Found only in shaders.
+    Atomic(BinaryOp, Access),
     /// `condition, arguments...`, all scalars. Unless the condition holds, the iteration ends here and the launch fails.
     Assert(Fault),
     /// Says that its region seldom runs.
@@ -334,6 +336,7 @@ impl Op {
     pub fn has_effect(&self) -> bool {
         match self {
             Self::Store(_) | Self::Assert(_) | Self::Call(_) | Self::Set(_) | Self::Dispatch { .. } => true,
+            Self::Atomic(..) => true,
             Self::Register(op) => op.has_effect(),
             _ => false,
         }

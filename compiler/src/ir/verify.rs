@@ -117,6 +117,7 @@ impl Verifier<'_> {
         let (operands, results) = (self.types(&data.operands), self.types(&data.results));
         let params: Vec<Vec<Type>> = data.regions.iter().map(|region| self.types(&region.params)).collect();
         let (bool, index) = (Type::from(Scalar::Bool), Type::from(Scalar::U64));
+        let is_index = |ty: &Type| [index, Scalar::U32.into()].contains(ty);
         let is_aligned = |access: &Access, ty: Type| (access.stride | access.offset).is_multiple_of(ty.scalar.bytes());
         let callee = |id: FunctionId| {
             let callee = &self.module.functions[id];
@@ -137,12 +138,13 @@ impl Verifier<'_> {
             (Op::Splat, [a], [ty]) => *a == ty.scalar.into(),
             (Op::Pack, _, [ty]) => operands == vec![Type::from(ty.scalar); ty.lanes.into()],
             (Op::Extract(lane), [a], [ty]) => *lane < a.lanes && *ty == a.scalar.into(),
-            (Op::Load(access), [at], [ty]) => *at == index && is_aligned(access, *ty),
+            (Op::Load(access), [at], [ty]) => is_index(at) && is_aligned(access, *ty),
+            (Op::Atomic(_, access), [at, a], [ty]) => is_index(at) && a == ty && is_aligned(access, *ty),
             (Op::Store(access), [at, ty], []) => {
                 let kind = &self.module.memories[access.memory].kind;
                 let is_read_only =
                     matches!(kind, MemoryKind::Constant(_) | MemoryKind::Argument { writable: false, .. });
-                *at == index && is_aligned(access, *ty) && !is_read_only
+                is_index(at) && is_aligned(access, *ty) && !is_read_only
             }
             (Op::Assert(fault), [condition, arguments @ ..], []) => {
                 let wanted = self.module.faults[*fault].message.iter().filter_map(|part| match part {

@@ -1,0 +1,173 @@
+//! Wraps a dispatch's function in an entry point that keeps to [`super::interface`].
+//!
+//! Afterwards there is no `Assert` or `Undefined`, and the dispatch's function returns nothing. A thread that faults
+//! notes why in a local and returns, so the code that reports it appears once, and not at every check.
+
+use super::interface::{launch, report};
+use super::program::{Program, load_slot, one, slot, slots};
+use crate::passes::{Copier, copy_call};
+use crate::{Plan, ir::*};
+use BinaryOp::*;
+use Scalar::{U32, U64};
+
+/// The slots of the local in which a thread notes its fault. The first holds the fault's number plus one, or zero.
+const NOTED_FAULT: usize = 0;
+const NOTED_ARGUMENTS: usize = 1;
+
+pub fn wrap(plan: &Plan, source: &Function, dimensions: usize) -> Program {
+    let launch_slots = launch::WINDOW + dimensions + source.body.params.len();
+    let mut program = Program::new(plan.module(), launch_slots, report::RESULTS + source.results.len());
+    let mut fault_arguments = None;
+    source.walk(&source.body.insts, &mut |_, data| {
+        if let Op::Assert(_) = data.op {
+            fault_arguments = fault_arguments.max(Some(data.operands.len() - 1));
+        }
+    });
+    let note_slots = NOTED_ARGUMENTS + fault_arguments.unwrap_or(0);
+    let note = program.module.memories.push(slots("fault", MemoryKind::Private, note_slots));
+    let iteration = iteration(&mut program, source, note);
+    let iteration = program.module.functions.push(iteration);
+
+    let mut main = Builder::new("main");
+    let builder = &mut main;
+    let thread = builder.parameter(U32);
+    builder.name(thread, "thread");
+    let threads = load_slot(builder, program.launch, launch::THREADS, U32);
+    let is_spare = builder.compare(CompareOp::Le, threads, thread);
+    builder.exit_if(is_spare, Target::Break(Label::FUNCTION), &[]);
+    // What a failed dispatch leaves behind could keep the next one in a loop for ever.
+    if plan.dispatches().len() > 1 || has_loop(plan.host()) {
+        let [faulted, cut] = [report::FAULTED, report::LOOP_CUT_SHORT].map(|at| load_slot(builder, program.report, at, U32));
+        let either = builder.binary(Or, faulted, cut);
+        let has_failed = builder.compare_int(CompareOp::Ne, either, 0);
+        builder.exit_if(has_failed, Target::Break(Label::FUNCTION), &[]);
+    }
+    let mut arguments = indices(builder, program.launch, thread, dimensions);
+    for (at, &param) in (launch::WINDOW + 2 * dimensions..).zip(&source.body.params[dimensions..]) {
+        arguments.push(load_slot(builder, program.launch, at, source.ty(param).scalar));
+    }
+    for (&argument, &param) in arguments.iter().zip(&source.body.params) {
+        builder.name(argument, source.values[param].name.unwrap_or("argument"));
+    }
+    store_number(builder, note, NOTED_FAULT, 0);
+    builder.effect(Op::Call(iteration), &arguments);
+    if has_loop(source) {
+        guard_loops(builder, &program);
+    }
+    if let Some(count) = fault_arguments {
+        report_fault(builder, program.report, note, &arguments[..dimensions], count);
+    }
+    builder.break_to(Label::FUNCTION, &[]);
+    program.module.entry = program.module.functions.push(main.finish(Vec::new()));
+    program.check();
+    program
+}
+
+fn has_loop(function: &Function) -> bool {
+    function.contains(&function.body.insts, &|data| matches!(data.op, Op::Loop(_)))
+}
+
+/// A copy of `source` that notes its fault in `note`, and leaves its results in the report.
+fn iteration<'a>(program: &mut Program, source: &'a Function, note: Memory) -> Function {
+    let (mut builder, report) = (Builder::new(source.name), program.report);
+    let params: Values = source.body.params.iter().map(|&param| builder.parameter(source.ty(param))).collect();
+    let mut hook = |_: &mut Copier<'a>, builder: &mut Builder, data: &'a InstData, operands: &[Value]| match data.op {
+        Op::Undefined => Some(one(builder.constant(source.ty(data.results[0]), 0))),
+        Op::Assert(fault) => {
+            let fails = builder.unary(UnaryOp::Not, operands[0]);
+            let label = builder.open_if(fails);
+            let mut noted = one(builder.int(U64, fault.as_u32() + 1));
+            noted.extend(operands[1..].iter().map(|&argument| bits(builder, argument)));
+            program.call(builder, "fail", &noted, &[], |builder, noted| {
+                store_slots(&mut builder.borrow_mut(), note, NOTED_FAULT, noted);
+                Values::new()
+            });
+            builder.break_to(Label::FUNCTION, &[]);
+            builder.close_one_armed(label);
+            Some(Values::new())
+        }
+        _ => None,
+    };
+    if source.results.is_empty() {
+        let mut copier = Copier::new(source);
+        copier.redirect(Label::FUNCTION, Label::FUNCTION);
+        copier.region(&mut builder, &source.body, &params, &mut hook);
+    } else {
+        let results = copy_call(&mut builder, source, &params, &mut hook);
+        store_slots(&mut builder, report, report::RESULTS, &results);
+        builder.break_to(Label::FUNCTION, &[]);
+    }
+    builder.finish(Vec::new())
+}
+
+/// The point of the window that is `thread` steps from its first.
+fn indices(builder: &mut Builder, launch: Memory, thread: Value, dimensions: usize) -> Values {
+    let (mut indices, mut rest) = (Values::new(), thread);
+    for dimension in (0..dimensions).rev() {
+        let (side, mut offset) = (launch::WINDOW + 2 * dimension, rest);
+        if dimension > 0 {
+            let length = load_slot(builder, launch, side + 1, U32);
+            (rest, offset) = (builder.binary(Div, rest, length), builder.binary(Rem, rest, length));
+        }
+        let (start, offset) = (load_slot(builder, launch, side, U64), builder.cast(offset, U64));
+        indices.insert(0, builder.binary(Add, start, offset));
+    }
+    indices
+}
+
+/// Older lavapipe gives each group of lanes 65,535 rounds for all its loops, and then ends every loop after one round.
+/// A flag set on leaving a loop would be optimised away, and a thread cannot count its neighbours' rounds. So this
+/// tries one more loop, of two rounds, and sees whether it gets both.
+fn guard_loops(builder: &mut Builder, program: &Program) {
+    let zero = load_slot(builder, program.launch, launch::ZERO, U32);
+    let (wanted, first) = (builder.binary_int(Add, zero, 2), builder.int(U32, 0));
+    let (label, params) = builder.open_loop(&[first]);
+    let rounds = builder.binary_int(Add, params[0], 1);
+    builder.name(rounds, "rounds");
+    let is_done = builder.compare(CompareOp::Le, wanted, rounds);
+    builder.exit_if(is_done, Target::Break(label), &[rounds]);
+    builder.continue_to(label, &[rounds]);
+    let rounds = builder.close().expect("the loop has a break")[0];
+    let is_cut_short = builder.compare(CompareOp::Ne, rounds, wanted);
+    builder.name(is_cut_short, "loops_were_cut_short");
+    let label = builder.open_if(is_cut_short);
+    store_number(builder, program.report, report::LOOP_CUT_SHORT, 1);
+    builder.close_one_armed(label);
+}
+
+/// Copies the thread's note to the report, if it has one and is the first that does.
+fn report_fault(builder: &mut Builder, report: Memory, note: Memory, indices: &[Value], arguments: usize) {
+    let noted = load_slot(builder, note, NOTED_FAULT, U64);
+    let is_fine = builder.compare_int(CompareOp::Eq, noted, 0);
+    builder.exit_if(is_fine, Target::Break(Label::FUNCTION), &[]);
+    let ((access, index), set) = (slot(builder, report, report::FAULTED), builder.int(U32, 1));
+    let before = builder.op(Op::Atomic(Or, access), &[index, set], U32);
+    let is_late = builder.compare_int(CompareOp::Ne, before, 0);
+    builder.exit_if(is_late, Target::Break(Label::FUNCTION), &[]);
+
+    let fault = builder.binary_int(Sub, noted, 1);
+    store_slots(builder, report, report::FAULT, &[fault]);
+    store_number(builder, report, report::DIMENSIONS, indices.len() as u64);
+    store_slots(builder, report, report::ITERATION, indices);
+    let arguments: Values = (0..arguments).map(|at| load_slot(builder, note, NOTED_ARGUMENTS + at, U64)).collect();
+    store_slots(builder, report, report::ARGUMENTS, &arguments);
+}
+
+/// A scalar as it travels in a slot.
+fn bits(builder: &mut Builder, value: Value) -> Value {
+    let scalar = builder.ty(value).scalar;
+    let unsigned = if scalar == Scalar::Bool { value } else { builder.bitcast(value, scalar.unsigned()) };
+    builder.cast(unsigned, U64)
+}
+
+fn store_slots(builder: &mut Builder, memory: Memory, first: usize, values: &[Value]) {
+    for (at, &value) in (first..).zip(values) {
+        let ((access, index), bits) = (slot(builder, memory, at), bits(builder, value));
+        builder.effect(Op::Store(access), &[index, bits]);
+    }
+}
+
+fn store_number(builder: &mut Builder, memory: Memory, at: usize, number: u64) {
+    let value = builder.int(U64, number);
+    store_slots(builder, memory, at, &[value]);
+}

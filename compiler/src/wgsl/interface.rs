@@ -1,0 +1,190 @@
+//! What the host and a shader tell each other, through two buffers of 64-bit slots.
+//!
+//! The host fills the *launch* buffer for each window of iterations. All the dispatches of a launch share one *report*,
+//! which starts as zeros.
+
+use crate::interpret::{Faulted, Scalars};
+use crate::ir::{Fault, FaultData, FunctionId, Memory};
+use smallvec::SmallVec;
+use std::sync::Arc;
+
+pub const SLOT_BYTES: u32 = 8;
+
+/// The slots of the launch buffer.
+pub mod launch {
+    /// Holds 0, which the driver's optimiser cannot know.
+    pub const ZERO: usize = 0;
+    pub const THREADS: usize = 1;
+    /// A start and a length for each dimension, and then the dispatch's arguments.
+    pub const WINDOW: usize = 2;
+}
+
+/// The slots of the report.
+pub mod report {
+    /// Set by the first thread that faults, which alone then describes its fault.
+    pub const FAULTED: usize = 0;
+    pub const LOOP_CUT_SHORT: usize = 1;
+    pub const FAULT: usize = 2;
+    pub const DIMENSIONS: usize = 3;
+    pub const ITERATION: usize = 4;
+    pub const ARGUMENTS: usize = ITERATION + 3;
+    pub const RESULTS: usize = ARGUMENTS + super::FaultData::MAX_ARGUMENTS;
+}
+
+/// One dispatch as WGSL. Its entry point runs one iteration in each thread.
+#[derive(Clone, Debug)]
+pub struct Shader {
+    /// The dispatch's function in the plan.
+    pub function: FunctionId,
+    /// The kernel's name.
+    pub name: &'static str,
+    /// The WGSL.
+    pub source: String,
+    /// The bindings of group 0, in order.
+    pub bindings: Vec<Binding>,
+    /// How many scalars it leaves in the report.
+    pub results: usize,
+}
+
+/// A buffer that a shader uses.
+#[derive(Clone, Debug)]
+pub struct Binding {
+    /// The user's name for it.
+    pub name: &'static str,
+    /// The same in every shader of a plan that binds the same table or scratch memory.
+    pub memory: Memory,
+    /// What it holds.
+    pub resource: Resource,
+    /// Whether this shader stores to it.
+    pub written: bool,
+}
+
+/// What to bind.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Resource {
+    /// A uniform buffer of this many bytes, which start with [`Window::slots`].
+    Launch(u32),
+    /// The launch's report, of at least [`Shader::report_slots`] slots.
+    Report,
+    /// The launch's slice at this position.
+    Slice(u32),
+    /// These constants.
+    Table(Arc<[u8]>),
+    /// This many bytes, which last for the launch.
+    Scratch(u32),
+}
+
+/// What a report says.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Outcome {
+    /// Every dispatch so far has finished, and the last one gave these results.
+    Finished(Scalars),
+    /// An `Assert` failed.
+    Faulted(Faulted),
+    /// The driver ended a loop early, so nothing that was computed can be trusted.
+    LoopCutShort,
+}
+
+impl Shader {
+    /// The threads of a workgroup: a multiple of every GPU's SIMD width, which every adapter allows.
+    pub const GROUP_THREADS: u32 = 128;
+
+    /// The size of the report that it needs.
+    pub fn report_slots(&self) -> usize {
+        report::RESULTS + self.results
+    }
+
+    /// Reads a report, to which this shader was the last to write.
+    pub fn outcome(&self, slots: &[u64]) -> Outcome {
+        // A loop that is cut short can cause a fault that the kernel does not have.
+        if slots[report::LOOP_CUT_SHORT] != 0 {
+            Outcome::LoopCutShort
+        } else if slots[report::FAULTED] != 0 {
+            Outcome::Faulted(Faulted {
+                fault: Fault::from_u32(slots[report::FAULT] as u32),
+                iteration: slots[report::ITERATION..][..slots[report::DIMENSIONS] as usize].to_vec(),
+                arguments: slots[report::ARGUMENTS..report::RESULTS].to_vec(),
+            })
+        } else {
+            Outcome::Finished(slots[report::RESULTS..self.report_slots()].into())
+        }
+    }
+}
+
+/// A box of iterations that one row of workgroups can cover. Its threads count through it in order, so that none is
+/// idle, whatever its shape.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Window {
+    /// The start and the length in each dimension.
+    sides: SmallVec<[[u64; 2]; 3]>,
+}
+
+impl Window {
+    /// Tiles `start, end` for each dimension with windows of at most `max_groups` workgroups.
+    pub fn cover(bounds: &[u64], max_groups: u32) -> impl Iterator<Item = Self> {
+        let (bounds, _) = bounds.as_chunks::<2>();
+        let mut room = u64::from(max_groups.saturating_mul(Shader::GROUP_THREADS));
+        let mut steps = [1; 3];
+        for (step, [start, end]) in steps.iter_mut().zip(bounds).rev() {
+            *step = end.saturating_sub(*start).clamp(1, room);
+            room /= *step;
+        }
+        let side = move |dimension: usize, start: u64| [start, steps[dimension].min(bounds[dimension][1] - start)];
+        let first = bounds.iter().all(|[start, end]| start < end).then(|| Self {
+            sides: bounds.iter().enumerate().map(|(dimension, &[start, _])| side(dimension, start)).collect(),
+        });
+        std::iter::successors(first, move |window| {
+            let mut next = window.clone();
+            for (dimension, &[start, end]) in bounds.iter().enumerate().rev() {
+                let after = window.sides[dimension].iter().sum();
+                next.sides[dimension] = side(dimension, if after < end { after } else { start });
+                if after < end {
+                    return Some(next);
+                }
+            }
+            None
+        })
+    }
+
+    fn threads(&self) -> u64 {
+        self.sides.iter().map(|[_, length]| length).product()
+    }
+
+    /// How many workgroups to dispatch.
+    pub fn groups(&self) -> u32 {
+        self.threads().div_ceil(Shader::GROUP_THREADS.into()) as u32
+    }
+
+    /// The contents of the launch buffer.
+    pub fn slots(&self, arguments: &[u64]) -> Scalars {
+        let mut slots = Scalars::from_elem(0, launch::WINDOW);
+        slots[launch::THREADS] = self.threads();
+        slots.extend(self.sides.iter().flatten().chain(arguments).copied());
+        slots
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn windows_cover_each_iteration_once() {
+        let shapes: [&[u64]; 6] =
+            [&[], &[3, 1000], &[0, 5, 7, 300], &[2, 90, 0, 3], &[1, 9, 0, 7, 5, 16], &[0, 4, 9, 2]];
+        for bounds in shapes {
+            let points = |sides: Vec<std::ops::Range<u64>>| {
+                sides.into_iter().fold(vec![vec![]], |points: Vec<Vec<u64>>, side| {
+                    points.iter().flat_map(|point| side.clone().map(|at| [&point[..], &[at]].concat())).collect()
+                })
+            };
+            let mut covered = Vec::new();
+            for window in Window::cover(bounds, 1) {
+                assert_eq!(window.groups(), 1);
+                covered.extend(points(window.sides.iter().map(|&[start, length]| start..start + length).collect()));
+            }
+            covered.sort();
+            assert_eq!(covered, points(bounds.chunks(2).map(|pair| pair[0]..pair[1]).collect()), "{bounds:?}");
+        }
+    }
+}

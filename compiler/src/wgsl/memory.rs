@@ -1,0 +1,289 @@
+//! Turns bytes in Rust's layout into WGSL arrays.
+//!
+//! A memory that a shader always accesses as one type that WGSL has is an array of that. Any other is an array of
+//! words, from which fields are cut. Afterwards each access is to one whole element, and its index is a `U32`.
+
+use super::program::{Program, one};
+use super::{Binding, Features, Resource};
+use crate::{Diagnostic, ir::*};
+use BinaryOp::*;
+use Scalar::U32;
+use std::collections::BTreeMap;
+
+/// Drivers fail in their own ways, some by crashing, when a thread has much more than this.
+const MAX_LOCAL_BYTES: u64 = 64 << 10;
+
+const WORD_BYTES: u32 = 4;
+
+/// How one memory is declared.
+pub struct Array {
+    pub memory: Memory,
+    pub element: Type,
+    /// Whether its elements are `atomic`, which WGSL wants to know for all its accesses.
+    pub atomic: bool,
+    /// `None` for a thread's own.
+    pub binding: Option<Binding>,
+    /// The number of elements, unless the size of the buffer decides it.
+    pub len: Option<u32>,
+}
+
+/// One instruction's use of a memory.
+struct Use {
+    access: Access,
+    ty: Type,
+    writes: bool,
+}
+
+impl Use {
+    fn of(function: &Function, data: &InstData) -> Option<Self> {
+        match data.op {
+            Op::Load(access) => Some(Self { access, ty: function.ty(data.results[0]), writes: false }),
+            Op::Store(access) | Op::Atomic(_, access) => {
+                Some(Self { access, ty: function.ty(data.operands[1]), writes: true })
+            }
+            _ => None,
+        }
+    }
+}
+
+/// Refuses a dispatch whose threads each need more memory than a GPU gives them.
+pub fn require_small_locals(module: &Module, function: &Function) -> Result<(), Diagnostic> {
+    let mut locals = BTreeMap::new();
+    function.walk(&function.body.insts, &mut |_, data| {
+        if let Some(Use { access, .. }) = Use::of(function, data)
+            && let MemoryKind::Private(bytes) = module.memories[access.memory].kind
+        {
+            locals.entry(access.memory).or_insert((u64::from(bytes), data.location));
+        }
+    });
+    let total: u64 = locals.values().map(|(bytes, _)| bytes).sum();
+    let Some((_, largest)) = locals.into_values().max_by_key(|&(bytes, _)| bytes).filter(|_| total > MAX_LOCAL_BYTES)
+    else {
+        return Ok(());
+    };
+    let message = format!(
+        "each iteration has {total} bytes of local arrays, and a GPU thread may have {MAX_LOCAL_BYTES}; \
+         pass a slice for this one, or launch on the CPU"
+    );
+    Err(Diagnostic::new(largest, message))
+}
+
+/// Gives the memories that the program uses.
+pub fn legalise(program: &mut Program, features: Features) -> Vec<Array> {
+    let mut uses = BTreeMap::<Memory, Vec<Use>>::new();
+    for function in program.module.functions.values() {
+        function.walk(&function.body.insts, &mut |_, data| {
+            Use::of(function, data).into_iter().for_each(|it| uses.entry(it.access.memory).or_default().push(it));
+        });
+    }
+    let mut arrays: BTreeMap<Memory, Array> =
+        uses.iter().map(|(&memory, uses)| (memory, Array::new(program, memory, uses, features))).collect();
+    program.rewrite(|_, builder, site| {
+        let Use { access, ty, .. } = Use::of(site.source, site.data)?;
+        let array = arrays.get_mut(&access.memory).expect("every memory was surveyed");
+        let index = builder.cast(site.operands[0], U32);
+        let mut place = Place { builder, array, access, index };
+        Some(match site.data.op {
+            Op::Load(_) => one(place.load(ty)),
+            Op::Atomic(op, _) => {
+                let element = place.element(0);
+                one(place.atomic(op, element, site.operands[1]))
+            }
+            _ => {
+                place.store(site.operands[1]);
+                Values::new()
+            }
+        })
+    });
+    arrays.into_values().collect()
+}
+
+impl Array {
+    fn new(program: &Program, memory: Memory, uses: &[Use], features: Features) -> Self {
+        let MemoryData { name, kind, .. } = &program.module.memories[memory];
+        let is_interface = [program.launch, program.report].contains(&memory);
+        let element = if is_interface { U32.into() } else { element_type(uses, features) };
+        let (resource, bytes) = match *kind {
+            // A uniform array's elements are 16 bytes apart.
+            MemoryKind::Scratch(bytes) if memory == program.launch => {
+                (Some(Resource::Launch(bytes.next_multiple_of(16))), Some(bytes.next_multiple_of(16)))
+            }
+            _ if memory == program.report => (Some(Resource::Report), None),
+            MemoryKind::Argument { slice, .. } => (Some(Resource::Slice(slice)), None),
+            MemoryKind::Constant(ref bytes) => (Some(Resource::Table(bytes.clone())), None),
+            MemoryKind::Scratch(bytes) => (Some(Resource::Scratch(bytes)), None),
+            MemoryKind::Private(bytes) => (None, Some(bytes)),
+        };
+        let written = uses.iter().any(|it| it.writes);
+        Self {
+            memory,
+            element,
+            atomic: false,
+            binding: resource.map(|resource| Binding { name, memory, resource, written }),
+            len: bytes.map(|bytes| bytes.div_ceil(element.bytes()).max(1)),
+        }
+    }
+}
+
+fn element_type(uses: &[Use], features: Features) -> Type {
+    let first = uses[0].ty;
+    let is_whole = |it: &Use| it.ty == first && (it.access.stride | it.access.offset).is_multiple_of(first.bytes());
+    if first.scalar == Scalar::Bool
+        || features.widens(first.scalar)
+        || uses.iter().any(|it| it.ty.scalar.bytes() != first.scalar.bytes())
+    {
+        U32.into()
+    } else if matches!(first.lanes, 2 | 4) && uses.iter().all(is_whole) {
+        first
+    } else if uses.iter().all(|it| it.ty.scalar == first.scalar) {
+        first.scalar.into()
+    } else {
+        // An integer might not survive a trip through a float.
+        first.scalar.unsigned().into()
+    }
+}
+
+/// One access that is being replaced. Its methods take a number of bytes past its start.
+struct Place<'a> {
+    builder: &'a mut Builder,
+    array: &'a mut Array,
+    access: Access,
+    index: Value,
+}
+
+impl Place<'_> {
+    fn load(&mut self, ty: Type) -> Value {
+        if ty == self.array.element {
+            let element = self.element(0);
+            return self.read(element);
+        }
+        let lanes = (0..ty.lanes.into()).map(|lane: u32| self.load_scalar(lane * ty.scalar.bytes(), ty.scalar));
+        let lanes: Values = lanes.collect();
+        self.builder.pack(&lanes)
+    }
+
+    fn load_scalar(&mut self, at: u32, scalar: Scalar) -> Value {
+        let element = self.element(at);
+        let mut bits = self.read(element);
+        if scalar.bytes() < self.array.element.bytes() {
+            let shift = self.shift(at);
+            bits = self.builder.binary(Shr, bits, shift);
+            if scalar == Scalar::Bool {
+                let byte = self.builder.binary_int(And, bits, u8::MAX);
+                return self.builder.compare_int(CompareOp::Ne, byte, 0);
+            }
+            return self.builder.cast(bits, scalar);
+        }
+        if scalar.bytes() > self.array.element.bytes() {
+            let high = self.load_scalar(at + WORD_BYTES, U32);
+            let [low, high] = [bits, high].map(|word| self.builder.cast(word, Scalar::U64));
+            let high = self.builder.binary_int(Shl, high, 32);
+            bits = self.builder.binary(Or, low, high);
+        }
+        self.builder.bitcast(bits, scalar)
+    }
+
+    fn store(&mut self, value: Value) {
+        let (ty, element) = (self.builder.ty(value), self.array.element);
+        if ty == element {
+            return self.store_element(0, value);
+        }
+        let lanes = (0..).step_by(ty.scalar.bytes() as usize).zip(self.builder.unpack(value));
+        if ty.scalar.bytes() < element.bytes() {
+            return self.store_fields(lanes, ty.scalar);
+        }
+        for (at, lane) in lanes {
+            if ty.scalar.bytes() == element.bytes() {
+                let lane = self.builder.bitcast(lane, element.scalar);
+                self.store_element(at, lane);
+                continue;
+            }
+            let bits = self.builder.bitcast(lane, Scalar::U64);
+            for half in [0, WORD_BYTES] {
+                let shifted = self.builder.binary_int(Shr, bits, 8 * half);
+                let word = self.builder.cast(shifted, U32);
+                self.store_element(at + half, word);
+            }
+        }
+    }
+
+    /// Stores scalars that are smaller than a word, taking together those that are known to share one.
+    fn store_fields(&mut self, lanes: impl Iterator<Item = (u32, Value)>, scalar: Scalar) {
+        let mut words = Vec::<(Value, [Value; 2])>::new();
+        for (at, lane) in lanes {
+            let (word, shift, builder) = (self.element(at), self.shift(at), &mut *self.builder);
+            let unsigned = builder.cast(lane, scalar.unsigned());
+            let field = [builder.int(U32, scalar.unsigned().ones()), builder.cast(unsigned, U32)];
+            let field = field.map(|part| builder.binary(Shl, part, shift));
+            match words.last_mut() {
+                Some((last, merged)) if *last == word => *merged = [0, 1].map(|i| builder.binary(Or, merged[i], field[i])),
+                _ => words.push((word, field)),
+            }
+        }
+        for (word, [mask, bits]) in words {
+            let others = self.builder.unary(UnaryOp::Not, mask);
+            if self.array.binding.is_none() || self.builder.known(others) == Some(0) {
+                let before = self.read(word);
+                let kept = self.builder.binary(And, before, others);
+                let after = self.builder.binary(Or, kept, bits);
+                self.write(word, after);
+            } else {
+                // Other threads may be writing the rest of the word.
+                let not_cleared = self.builder.binary(Or, others, bits);
+                self.atomic(And, word, not_cleared);
+                self.atomic(Or, word, bits);
+            }
+        }
+    }
+
+    fn store_element(&mut self, at: u32, value: Value) {
+        let element = self.element(at);
+        self.write(element, value);
+    }
+
+    /// `index * stride + offset + at`, divided by `unit`, of which the stride is a multiple.
+    fn position(&mut self, at: u32, unit: u32) -> Value {
+        let scaled = self.builder.binary_int(Mul, self.index, self.access.stride / unit);
+        self.builder.binary_int(Add, scaled, (self.access.offset + at) / unit)
+    }
+
+    /// The index of the element that holds a byte.
+    fn element(&mut self, at: u32) -> Value {
+        let size = self.array.element.bytes();
+        let unit = if self.access.stride.is_multiple_of(size) { size } else { 1 };
+        let position = self.position(at, unit);
+        let element = self.builder.binary_int(Div, position, size / unit);
+        match (self.builder.known(element), self.array.len) {
+            // An earlier check keeps this from running, but WGSL would refuse it.
+            (Some(index), Some(len)) if index >= len.into() => self.builder.int(U32, 0),
+            _ => element,
+        }
+    }
+
+    /// How many bits into its word a byte lies.
+    fn shift(&mut self, at: u32) -> Value {
+        let position = match self.access.stride.is_multiple_of(WORD_BYTES) {
+            true => self.builder.int(U32, self.access.offset + at),
+            false => self.position(at, 1),
+        };
+        let byte = self.builder.binary_int(Rem, position, WORD_BYTES);
+        self.builder.binary_int(Mul, byte, 8)
+    }
+
+    fn whole(&self) -> Access {
+        Access { memory: self.array.memory, stride: self.array.element.bytes(), offset: 0 }
+    }
+
+    fn read(&mut self, element: Value) -> Value {
+        self.builder.op(Op::Load(self.whole()), &[element], self.array.element)
+    }
+
+    fn write(&mut self, element: Value, value: Value) {
+        self.builder.effect(Op::Store(self.whole()), &[element, value]);
+    }
+
+    fn atomic(&mut self, op: BinaryOp, word: Value, value: Value) -> Value {
+        self.array.atomic = true;
+        self.builder.op(Op::Atomic(op, self.whole()), &[word, value], U32)
+    }
+}

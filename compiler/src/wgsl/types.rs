@@ -1,0 +1,60 @@
+//! Removes the types that WGSL lacks: vectors of more than four lanes, and small integers.
+
+use super::Features;
+use super::program::{Program, lane_by_lane, one};
+use crate::{Diagnostic, ir::*};
+
+/// The most lanes that a WGSL vector has. A longer one is an array.
+pub const MAX_LANES: u8 = 4;
+
+/// Refuses a dispatch that needs a type that the adapter lacks, and that nothing stands in for.
+pub fn require_features(function: &Function, features: Features) -> Result<(), Diagnostic> {
+    let mut double = None;
+    function.walk(&function.body.insts, &mut |_, data| {
+        if !features.float64 && data.uses().any(|value| function.ty(value).scalar == Scalar::F64) {
+            double.get_or_insert(data.location);
+        }
+    });
+    double.map_or(Ok(()), |at| Err(Diagnostic::new(at, "this GPU has no `f64`; use `f32`, or launch on the CPU")))
+}
+
+/// Afterwards a long vector is only made, taken apart, passed on, loaded and stored.
+pub fn split_long_vectors(program: &mut Program) {
+    program.rewrite(|_, builder, site| {
+        let (op, ty) = (&site.data.op, site.result()?);
+        (op.is_lanewise() && ty.lanes > MAX_LANES).then(|| {
+            one(lane_by_lane(builder, site.operands, ty.lanes, |builder, lane| builder.op(op.clone(), lane, ty.scalar)))
+        })
+    });
+}
+
+/// Holds each small integer in 32 bits, with the same value. It needs [`super::integers`] and [`super::memory`] to
+/// have run, so that every operation left gives the right low bits when it is done on the wider type.
+pub fn widen_small_integers(program: &mut Program, features: Features) {
+    let widen = |ty: Type| match features.widens(ty.scalar) {
+        true => ty.with(Scalar::int(4, ty.scalar.is_signed())),
+        false => ty,
+    };
+    program.retype(widen, |_, builder, site| {
+        let ty = site.result().filter(|ty| features.widens(ty.scalar))?;
+        if let Op::Const(bits) = site.data.op {
+            return Some(one(builder.int(widen(ty), ty.scalar.to_int(bits))));
+        }
+        let wide = builder.op(site.data.op.clone(), site.operands, widen(ty));
+        let may_overflow = match site.data.op {
+            Op::Binary(op) => matches!(op, BinaryOp::Add | BinaryOp::Sub | BinaryOp::Mul | BinaryOp::Shl),
+            Op::Unary(_) | Op::Cast => true,
+            _ => false,
+        };
+        Some(one(if may_overflow { wrap(builder, wide, ty.scalar) } else { wide }))
+    });
+}
+
+/// The value of the low bits of `wide` as a `small`.
+fn wrap(builder: &mut Builder, wide: Value, small: Scalar) -> Value {
+    if !small.is_signed() {
+        return builder.binary_int(BinaryOp::And, wide, small.ones());
+    }
+    let raised = builder.binary_int(BinaryOp::Shl, wide, 32 - small.bits());
+    builder.binary_int(BinaryOp::Shr, raised, 32 - small.bits())
+}

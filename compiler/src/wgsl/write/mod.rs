@@ -1,0 +1,70 @@
+//! Spells a legalised program as WGSL. It decides nothing about meaning.
+
+mod expression;
+mod function;
+mod names;
+
+use super::{Resource, Shader, memory::Array, program::Program};
+use crate::ir::*;
+use cranelift_entity::SecondaryMap;
+use expression::type_name;
+use names::Names;
+use rustc_hash::FxHashMap;
+
+/// What a shader declares outside its functions.
+struct Globals<'a> {
+    program: &'a Program,
+    arrays: FxHashMap<Memory, (String, &'a Array)>,
+    functions: SecondaryMap<FunctionId, String>,
+}
+
+pub fn shader(program: &Program, arrays: &[Array]) -> String {
+    let (module, mut names) = (&program.module, Names::default());
+    let mut globals = Globals { program, arrays: FxHashMap::default(), functions: SecondaryMap::new() };
+    let mut text = extensions(module, arrays);
+    let mut bindings = 0..;
+    for array in arrays {
+        let name = names.fresh(module.memories[array.memory].name);
+        if array.binding.is_some() {
+            text += &format!("@group(0) @binding({}) ", bindings.next().expect("an endless range"));
+        }
+        text += &declaration(&name, array);
+        globals.arrays.insert(array.memory, (name, array));
+    }
+    for (id, function) in &module.functions {
+        globals.functions[id] = names.fresh(function.name);
+    }
+    for id in module.functions.keys() {
+        text += "\n";
+        if id == module.entry {
+            text += &format!("@compute @workgroup_size({})\n", Shader::GROUP_THREADS);
+        }
+        text += &function::write(&globals, names.clone(), id);
+    }
+    text
+}
+
+fn extensions(module: &Module, arrays: &[Array]) -> String {
+    let values = module.functions.values().flat_map(|function| function.values.values().map(|value| value.ty));
+    let types = values.chain(arrays.iter().map(|array| array.element));
+    let needed = types.filter_map(|ty| match ty.scalar {
+        Scalar::I16 | Scalar::U16 => Some("enable wgpu_int16;\n"),
+        Scalar::F64 => Some("enable wgpu_f64;\n"),
+        _ => None,
+    });
+    needed.collect::<std::collections::BTreeSet<_>>().into_iter().collect()
+}
+
+fn declaration(name: &str, array: &Array) -> String {
+    let element = if array.atomic { format!("atomic<{}>", type_name(array.element)) } else { type_name(array.element) };
+    let len = array.len.map_or(String::new(), |len| format!(", {len}"));
+    let space = match &array.binding {
+        None => "private",
+        Some(binding) => match binding.resource {
+            Resource::Launch(bytes) => return format!("var<uniform> {name}: array<vec4<u32>, {}>;\n", bytes / 16),
+            _ if binding.written => "storage, read_write",
+            _ => "storage, read",
+        },
+    };
+    format!("var<{space}> {name}: array<{element}{len}>;\n")
+}
