@@ -1,6 +1,8 @@
 //! Opening devices, and the kernels that each has compiled.
 
 use crate::backend::{Backend, Executable};
+#[cfg(feature = "gpu")]
+use crate::gpu::{Gpu, Software};
 use crate::{Error, cache::Cache, check::Check, slice::Slice};
 use lanecast_compiler::{Diagnostic, ir::Module};
 use std::{fmt, sync::Arc};
@@ -36,13 +38,25 @@ impl Device {
     pub fn auto() -> Result<Self, Error> {
         match std::env::var_os("LANECAST_DEVICE").filter(|name| !name.is_empty()) {
             Some(name) => Self::open(&name.to_string_lossy()),
-            None => Self::cpu(),
+            None => {
+                #[cfg(feature = "gpu")]
+                if let Ok(gpu) = Gpu::open(Software::Refused) {
+                    return Ok(Self::new("gpu", gpu));
+                }
+                Self::cpu()
+            }
         }
     }
 
     /// The device with one of the [`NAMES`](Device::NAMES).
     pub fn open(name: &str) -> Result<Self, Error> {
         match Self::NAMES.iter().find(|&&known| known == name) {
+            #[cfg(feature = "gpu")]
+            Some(&"gpu") => Ok(Self::new("gpu", Gpu::open(Software::Allowed)?)),
+            #[cfg(not(feature = "gpu"))]
+            Some(&device @ "gpu") => {
+                Err(Error::Unavailable { device, reason: "lanecast was built without its `gpu` feature".into() })
+            }
             Some(&"check") => Ok(Self::new("check", Check)),
             Some(device) => Err(Error::Unavailable { device, reason: "it has no back end".into() }),
             None => Err(Error::UnknownDevice(name.into())),
@@ -52,6 +66,20 @@ impl Device {
     /// The name that opens a device like this one. For the CPU it says which instructions are used, as in `cpu:avx2`.
     pub fn name(&self) -> &'static str {
         self.0.name
+    }
+
+    /// For a GPU, its model and graphics API, and whether it is only a software driver.
+    pub fn adapter(&self) -> Option<&str> {
+        self.backend().adapter().map(|adapter| adapter.description())
+    }
+
+    /// For a GPU, the WGSL of each loop that has been compiled so far, oldest first.
+    pub fn shaders(&self) -> Vec<String> {
+        self.backend().adapter().map_or(Vec::new(), |adapter| adapter.shaders())
+    }
+
+    pub(crate) fn backend(&self) -> &dyn Backend {
+        &*self.0.backend
     }
 
     fn new(name: &'static str, backend: impl Backend + 'static) -> Self {

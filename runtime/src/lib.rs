@@ -7,6 +7,8 @@ mod check;
 mod device;
 mod device_type;
 mod error;
+#[cfg(feature = "gpu")]
+mod gpu;
 mod slice;
 
 pub use buffer::Buffer;

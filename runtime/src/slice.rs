@@ -1,6 +1,6 @@
 //! Slice arguments: what may be passed for one, and the untyped form in which a device gets it.
 
-use crate::{Buffer, Device, DeviceType};
+use crate::{Buffer, Device, DeviceType, backend::Allocation, buffer::Storage};
 use lanecast_compiler::interpret::Bytes;
 use std::{marker::PhantomData, ptr};
 
@@ -32,7 +32,7 @@ pub struct Sink<'a, T>(pub(crate) Slice<'a>, PhantomData<&'a mut [T]>);
 
 /// A slice argument of any type, borrowed for `'a`.
 pub struct Slice<'a> {
-    pub place: Place,
+    pub place: Place<'a>,
     /// In elements.
     pub len: usize,
     pub bytes: usize,
@@ -43,20 +43,37 @@ pub struct Slice<'a> {
 
 /// Where a slice's elements are.
 #[derive(Clone, Copy)]
-pub enum Place {
+pub enum Place<'a> {
     /// In the host's memory. They may hold padding, so they are never seen as a `[u8]`.
     Host(*mut u8),
+    /// In the memory of the owner's adapter.
+    #[cfg_attr(not(feature = "gpu"), expect(dead_code))]
+    Adapter(&'a dyn Allocation),
 }
 
 impl<'a> Slice<'a> {
+    /// Elements on the host that may be read.
+    pub fn of<T>(elements: &'a [T]) -> Self {
+        Self::host(ptr::from_ref(elements).cast_mut(), false)
+    }
+
+    /// Elements on the host that may be read and written.
+    pub fn of_mut<T>(elements: &'a mut [T]) -> Self {
+        Self::host(elements, true)
+    }
+
     fn host<T>(elements: *mut [T], writable: bool) -> Self {
         let len = elements.len();
         Self { place: Place::Host(elements.cast()), len, bytes: len * size_of::<T>(), writable, owner: None }
     }
 
-    /// The first byte, for a device that works in the host's memory.
+    fn adapter<T>(allocation: &'a dyn Allocation, len: usize, writable: bool) -> Self {
+        Self { place: Place::Adapter(allocation), len, bytes: len * size_of::<T>(), writable, owner: None }
+    }
+
+    /// The first byte of a slice that is in the host's memory, as all are on a device with no adapter.
     pub fn host_address(&self) -> *mut u8 {
-        let Place::Host(address) = self.place;
+        let Place::Host(address) = self.place else { unreachable!("a launch checks whose buffers it is given") };
         address
     }
 }
@@ -77,25 +94,33 @@ impl Bytes for Slice<'_> {
 
 impl<T: DeviceType> Input<T> for [T] {
     fn as_input(&self) -> Source<'_, T> {
-        Source(Slice::host(ptr::from_ref(self).cast_mut(), false), PhantomData)
+        Source(Slice::of(self), PhantomData)
     }
 }
 
 impl<T: DeviceType> Output<T> for [T] {
     fn as_output(&mut self) -> Sink<'_, T> {
-        Sink(Slice::host(self, true), PhantomData)
+        Sink(Slice::of_mut(self), PhantomData)
     }
 }
 
 impl<T: DeviceType> Input<T> for Buffer<T> {
     fn as_input(&self) -> Source<'_, T> {
-        Source(Slice { owner: Some(&self.device), ..self.elements.as_input().0 }, PhantomData)
+        let slice = match &self.storage {
+            Storage::Host(elements) => Slice::of(elements),
+            Storage::Adapter { allocation, len } => Slice::adapter::<T>(&**allocation, *len, false),
+        };
+        Source(Slice { owner: Some(&self.device), ..slice }, PhantomData)
     }
 }
 
 impl<T: DeviceType> Output<T> for Buffer<T> {
     fn as_output(&mut self) -> Sink<'_, T> {
-        Sink(Slice { owner: Some(&self.device), ..self.elements.as_output().0 }, PhantomData)
+        let slice = match &mut self.storage {
+            Storage::Host(elements) => Slice::of_mut(elements),
+            Storage::Adapter { allocation, len } => Slice::adapter::<T>(&**allocation, *len, true),
+        };
+        Sink(Slice { owner: Some(&self.device), ..slice }, PhantomData)
     }
 }
 

@@ -37,7 +37,8 @@ pub fn wrap(plan: &Plan, source: &Function, dimensions: usize) -> Program {
     builder.exit_if(is_spare, Target::Break(Label::FUNCTION), &[]);
     // What a failed dispatch leaves behind could keep the next one in a loop for ever.
     if plan.dispatches().len() > 1 || has_loop(plan.host()) {
-        let [faulted, cut] = [report::FAULTED, report::LOOP_CUT_SHORT].map(|at| load_slot(builder, program.report, at, U32));
+        let [faulted, cut] =
+            [report::FAULTED, report::LOOP_CUT_SHORT].map(|at| load_slot(builder, program.report, at, U32));
         let either = builder.binary(Or, faulted, cut);
         let has_failed = builder.compare_int(CompareOp::Ne, either, 0);
         builder.exit_if(has_failed, Target::Break(Label::FUNCTION), &[]);

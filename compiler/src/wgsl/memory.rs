@@ -216,7 +216,9 @@ impl Place<'_> {
             let field = [builder.int(U32, scalar.unsigned().ones()), builder.cast(unsigned, U32)];
             let field = field.map(|part| builder.binary(Shl, part, shift));
             match words.last_mut() {
-                Some((last, merged)) if *last == word => *merged = [0, 1].map(|i| builder.binary(Or, merged[i], field[i])),
+                Some((last, merged)) if *last == word => {
+                    *merged = [0, 1].map(|i| builder.binary(Or, merged[i], field[i]))
+                }
                 _ => words.push((word, field)),
             }
         }

@@ -174,3 +174,77 @@ pub fn mul_add([a, b, c]: [Term; 3]) -> Term {
     // A product that is zero or not finite needs no rounding.
     result.unless(is_special(a) | is_special(b), (a * b + c).bits()).bitcast(format.scalar)
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::interpret::{Effects, Faulted, Interpreter, Scalars};
+    use crate::ir::{Builder, Function, FunctionId, Fusion, Label, Op};
+    use crate::{passes::rewrite, wgsl::program::one};
+    use std::cell::RefCell;
+
+    struct Pure;
+
+    impl Effects for Pure {
+        type Error = Faulted;
+
+        fn dispatch(&mut self, _: FunctionId, _: &[u64], _: &[u64]) -> Result<Scalars, Faulted> {
+            unreachable!("a routine has no dispatch")
+        }
+    }
+
+    /// `formula`, on hardware whose division and square root are `error` ULP out.
+    fn on_sloppy_hardware<const N: usize>(scalar: Scalar, error: i32, formula: fn([Term; N]) -> Term) -> Function {
+        let builder = RefCell::new(Builder::new("routine"));
+        let params = [(); N].map(|()| builder.borrow_mut().parameter(scalar));
+        let result = formula(params.map(|param| Term::new(&builder, param))).value;
+        let mut builder = builder.into_inner();
+        builder.break_to(Label::FUNCTION, &[result]);
+        rewrite(&builder.finish(vec![scalar.into()]), |_, builder, data, operands| {
+            matches!(data.op, Op::Binary(BinaryOp::Div) | Op::Unary(UnaryOp::Sqrt)).then(|| {
+                let exact = builder.op(data.op.clone(), operands, scalar);
+                let factor = builder.constant(scalar, scalar.round(1.0).wrapping_add_signed(error.into()));
+                one(builder.binary(BinaryOp::Mul, exact, factor))
+            })
+        })
+    }
+
+    fn check<const N: usize>(op: Op, formula: fn([Term; N]) -> Term) {
+        let mut state = 1_u64;
+        let mut random = move || {
+            state = state.wrapping_mul(6364136223846793005).wrapping_add(1442695040888963407);
+            state ^ state >> 29
+        };
+        for (scalar, error) in [(Scalar::F32, 4), (Scalar::F32, -8), (Scalar::F64, 4), (Scalar::F64, -8)] {
+            let routine = on_sloppy_hardware(scalar, error, formula);
+            let mut interpreter = Interpreter::new(&routine);
+            for round in 0..10_000 {
+                // Short significands make exact results and ties.
+                let mut operands =
+                    [(); N].map(|()| (random() >> (random() % 8 / 7 * 9) << (random() % 64)) & scalar.ones());
+                if let ([a, b, c], 0) = (&mut operands[..], round % 2) {
+                    let product = UnaryOp::Neg.apply(scalar, BinaryOp::Mul.apply(scalar, *a, *b));
+                    *c = product ^ (random() & scalar.ones()) >> (5 + random() % 59);
+                }
+                let (got, wanted) =
+                    (interpreter.call(&operands, &mut Pure).unwrap()[0], op.apply(scalar, scalar, &operands));
+                assert_eq!(scalar.show(got), scalar.show(wanted), "{:?}", operands.map(|bits| scalar.show(bits)));
+            }
+        }
+    }
+
+    #[test]
+    fn division_is_correctly_rounded() {
+        check(Op::Binary(BinaryOp::Div), divide);
+    }
+
+    #[test]
+    fn square_root_is_correctly_rounded() {
+        check(Op::Unary(UnaryOp::Sqrt), square_root);
+    }
+
+    #[test]
+    fn mul_add_rounds_once() {
+        check(Op::MulAdd(Fusion::Required), mul_add);
+    }
+}

@@ -38,8 +38,19 @@ struct Writer<'a> {
 pub fn write(globals: &Globals, names: Names, id: FunctionId) -> String {
     let function = &globals.program.module.functions[id];
     let (temporaries, expressions, uses, receivers, breakables, far_targets, text) = Default::default();
-    let mut writer =
-        Writer { globals, function, names, temporaries, expressions, uses, receivers, breakables, far_targets, text, depth: 1 };
+    let mut writer = Writer {
+        globals,
+        function,
+        names,
+        temporaries,
+        expressions,
+        uses,
+        receivers,
+        breakables,
+        far_targets,
+        text,
+        depth: 1,
+    };
     function.walk(&function.body.insts, &mut |_, data| data.uses().for_each(|value| writer.uses[value] += 1));
     function.body.exit.iter().flat_map(|exit| &exit.values).for_each(|&value| writer.uses[value] += 1);
 
@@ -120,7 +131,8 @@ impl Writer<'_> {
         let Some(&result) = data.results.iter().find(|&&result| self.uses[result] > 0) else {
             return self.line(format!("{};", expression.text));
         };
-        let is_passing = self.uses[result] == 1 && used_here.contains(&result) && self.function.values[result].name.is_none();
+        let is_passing =
+            self.uses[result] == 1 && used_here.contains(&result) && self.function.values[result].name.is_none();
         if data.operands.is_empty() || (may_move && is_passing && expression.text.len() <= MAX_INLINE_CHARS) {
             self.expressions[result] = expression;
         } else {
@@ -140,7 +152,10 @@ impl Writer<'_> {
         };
         let value = data.operands.get(1).map(|&value| &self.expressions[value]);
         let atomic = |verb: &str| {
-            Expression::call(&format!("atomic{verb}"), [&Expression::primary(format!("&{place}"))].into_iter().chain(value))
+            Expression::call(
+                &format!("atomic{verb}"),
+                [&Expression::primary(format!("&{place}"))].into_iter().chain(value),
+            )
         };
         let expression = match (&data.op, value) {
             (Op::Atomic(op, _), _) => atomic(&format!("{op:?}")),

@@ -1,0 +1,119 @@
+//! The `gpu` device: shaders from the compiler, run through wgpu.
+
+mod kernel;
+mod launch;
+mod memory;
+#[cfg(test)]
+mod tests;
+
+use crate::Error;
+use crate::backend::{Adapter, Backend, Executable};
+use lanecast_compiler::{ir::Module, wgsl};
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::{Arc, Mutex, OnceLock};
+use wgpu::{DeviceType, Features};
+
+/// Whether a driver that runs on the CPU will do.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Software {
+    Allowed,
+    Refused,
+}
+
+/// An open adapter. Clones are the same one.
+#[derive(Clone)]
+pub struct Gpu {
+    device: wgpu::Device,
+    queue: wgpu::Queue,
+    features: wgsl::Features,
+    description: Arc<str>,
+    /// The WGSL of all that it has compiled.
+    shaders: Arc<Mutex<Vec<String>>>,
+    /// Why the device was lost, once it has been.
+    loss: Arc<OnceLock<String>>,
+}
+
+impl Gpu {
+    /// Opens the best adapter that can run kernels.
+    pub fn open(software: Software) -> Result<Self, Error> {
+        let unavailable = |reason: String| Error::Unavailable { device: "gpu", reason };
+        // A user's debug build is no reason to turn on the driver's validation layers.
+        let flags = wgpu::InstanceFlags::empty();
+        let options = wgpu::InstanceDescriptor { flags, ..wgpu::InstanceDescriptor::new_without_display_handle() };
+        let mut adapters =
+            pollster::block_on(wgpu::Instance::new(options.with_env()).enumerate_adapters(wgpu::Backends::all()));
+        adapters.retain(|adapter| software == Software::Allowed || adapter.get_info().device_type != DeviceType::Cpu);
+        adapters.sort_by_key(|adapter| rank(adapter.get_info().device_type));
+        let best =
+            adapters.first().ok_or_else(|| unavailable("no Vulkan, Metal or Direct3D 12 adapter was found".into()))?;
+        let adapter = adapters.iter().find(|adapter| adapter.features().contains(Features::SHADER_INT64));
+        let adapter = adapter.ok_or_else(|| unavailable(format!("{} has no 64-bit integers", describe(best))))?;
+
+        let request = adapter.request_device(&wgpu::DeviceDescriptor {
+            label: Some("lanecast"),
+            required_features: adapter.features()
+                & (Features::SHADER_INT64 | Features::SHADER_I16 | Features::SHADER_F64),
+            required_limits: adapter.limits(),
+            ..Default::default()
+        });
+        let (device, queue) = pollster::block_on(request).map_err(|error| unavailable(error.to_string()))?;
+        let loss = Arc::new(OnceLock::new());
+        let noted = Arc::clone(&loss);
+        device.set_device_lost_callback(move |_, reason| _ = noted.set(reason));
+        let has = |feature| device.features().contains(feature);
+        let features = wgsl::Features { int16: has(Features::SHADER_I16), float64: has(Features::SHADER_F64) };
+        Ok(Self { device, queue, features, description: describe(adapter).into(), loss, shaders: Arc::default() })
+    }
+
+    /// Runs `work`, and turns what wgpu reports meanwhile into an error. Outside this, wgpu would panic.
+    fn guarded<T>(&self, work: impl FnOnce() -> Result<T, Error>) -> Result<T, Error> {
+        use wgpu::ErrorFilter::*;
+        let scopes = [Validation, Internal, OutOfMemory].map(|filter| self.device.push_error_scope(filter));
+        let result = work();
+        // Exhausted memory comes first, because it leads to the other kinds.
+        let errors: Vec<_> = scopes.into_iter().rev().filter_map(|scope| pollster::block_on(scope.pop())).collect();
+        match (self.loss.get(), errors.first()) {
+            (Some(reason), _) => Err(self.failure(format_args!("the device was lost: {reason}"))),
+            (None, Some(error)) => Err(self.failure(error)),
+            (None, None) => result,
+        }
+    }
+
+    /// Waits for all that has been submitted.
+    fn wait(&self) -> Result<(), Error> {
+        // wgpu panics here if the device is lost, whatever scopes are open.
+        let polled = catch_unwind(AssertUnwindSafe(|| self.device.poll(wgpu::PollType::wait_indefinitely())));
+        polled.map_err(|_| self.failure("the device was lost"))?.map(drop).map_err(|error| self.failure(error))
+    }
+
+    fn failure(&self, cause: impl std::fmt::Display) -> Error {
+        Error::Device(format!("{} failed: {cause}", self.description))
+    }
+}
+
+impl Backend for Gpu {
+    fn compile(&self, module: Module) -> Result<Box<dyn Executable>, Error> {
+        Ok(Box::new(self.guarded(|| kernel::Kernel::new(self, module))?))
+    }
+
+    fn adapter(&self) -> Option<&dyn Adapter> {
+        Some(self)
+    }
+}
+
+/// Lower is likely to be faster.
+fn rank(kind: DeviceType) -> u8 {
+    match kind {
+        DeviceType::DiscreteGpu => 0,
+        DeviceType::IntegratedGpu => 1,
+        DeviceType::VirtualGpu => 2,
+        DeviceType::Other => 3,
+        DeviceType::Cpu => 4,
+    }
+}
+
+fn describe(adapter: &wgpu::Adapter) -> String {
+    let info = adapter.get_info();
+    let software = if info.device_type == DeviceType::Cpu { "the software driver " } else { "" };
+    format!("{software}{} on {:?}", info.name, info.backend)
+}

@@ -1,0 +1,186 @@
+//! Every operation of the IR on every type, against its definition. Kernels in Rust reach only some of them, and cannot
+//! choose which of the adapter's features are used.
+
+use super::{Gpu, Software};
+use crate::{Error, backend::Backend, slice::Slice};
+use Scalar::*;
+use lanecast_compiler::ir::*;
+use lanecast_compiler::wgsl::Features;
+
+const SCALARS: [Scalar; 11] = [Bool, I8, I16, I32, I64, U8, U16, U32, U64, F32, F64];
+
+fn gpu(restrict: impl FnOnce(&mut Features)) -> Option<Gpu> {
+    match Gpu::open(Software::Allowed) {
+        Ok(mut gpu) => {
+            restrict(&mut gpu.features);
+            Some(gpu)
+        }
+        Err(error) => {
+            assert!(std::env::var_os("LANECAST_REQUIRE_GPU").is_none_or(|value| value != "1"), "{error}");
+            eprintln!("skipped: {error}");
+            None
+        }
+    }
+}
+
+/// Each operation on `scalar`, with how many operands it takes and what it gives.
+fn operations(scalar: Scalar, features: Features) -> Vec<(Op, usize, Scalar)> {
+    use {BinaryOp::*, CompareOp::*, UnaryOp::*};
+    let unary = [Neg, Not, Abs, Sqrt, Floor, Ceil, Trunc, RoundEven, CountOnes, LeadingZeros, TrailingZeros];
+    let binary = [Add, Sub, Mul, MulHigh, Div, Rem, And, Or, Xor, Shl, Shr, Min, Max, SaturatingAdd, SaturatingSub];
+    let mut all = Vec::new();
+    all.extend(unary.into_iter().filter(|op| op.accepts(scalar)).map(|op| (Op::Unary(op), 1, scalar)));
+    all.extend(binary.into_iter().filter(|op| op.accepts(scalar)).map(|op| (Op::Binary(op), 2, scalar)));
+    all.extend([Eq, Ne, Lt, Le].map(|op| (Op::Compare(op), 2, Bool)));
+    all.extend(scalar.is_float().then_some((Op::MulAdd(Fusion::Required), 3, scalar)));
+    all.extend(
+        SCALARS.into_iter().filter(|&to| to != Bool && (to != F64 || features.float64)).map(|to| (Op::Cast, 1, to)),
+    );
+    all
+}
+
+/// Awkward values, and then some of every size.
+fn samples(scalar: Scalar) -> Vec<u64> {
+    let scrambled = (1..=12_u64).map(|seed| seed.wrapping_mul(0x9e37_79b9_7f4a_7c15).rotate_left(seed as u32));
+    if !scalar.is_float() {
+        let edges = [0, 1, 2, 7, 33, -1, -7, scalar.least(), scalar.greatest()].map(|number| scalar.wrap(number));
+        return edges.into_iter().chain(scrambled.map(|bits| (bits >> (bits % 40)) & scalar.ones())).collect();
+    }
+    let sizes = [0.0, 0.5, 1.0, 2.5, 3.0, 0.1, 255.9, 2147483648.0, 3e9, 1e19, 2e19, 1e-30, 3e38, 1e308, f64::INFINITY];
+    let edges = sizes.into_iter().flat_map(|size| [size, -size]).chain([f64::NAN]).map(|number| scalar.round(number));
+    edges.chain(scrambled.map(|bits| bits & scalar.ones())).collect()
+}
+
+/// A kernel that reads three slices of `ty`, and writes each operation's results to a slice of its own.
+fn module(ty: Type, operations: &[(Op, usize, Scalar)], constant: Option<u64>) -> Module {
+    let mut builder = Builder::new("operations");
+    let bounds = [builder.int(U64, 0), builder.parameter(U64)];
+    let (label, index) = builder.open_parallel(&bounds);
+    let mut memories = Vec::new();
+    let mut access = |ty: Type, writable| {
+        let slice = memories.len() as u32;
+        memories.push(MemoryData {
+            name: "slice",
+            kind: MemoryKind::Argument { slice, writable },
+            element_bytes: ty.bytes(),
+        });
+        Access { memory: Memory::from_u32(slice), stride: ty.bytes(), offset: 0 }
+    };
+    let mut operands = [(); 3].map(|()| builder.op(Op::Load(access(ty, false)), &index, ty));
+    operands[1] = constant.map_or(operands[1], |bits| builder.constant(ty, bits));
+    for (op, arity, to) in operations {
+        let result = builder.op(op.clone(), &operands[..*arity], ty.with(*to));
+        builder.effect(Op::Store(access(ty.with(*to), true)), &[index[0], result]);
+    }
+    builder.break_to(label, &[]);
+    builder.close();
+    builder.break_to(Label::FUNCTION, &[]);
+    Module {
+        entry: FunctionId::from_u32(0),
+        functions: [builder.finish(Vec::new())].into_iter().collect(),
+        memories: memories.into_iter().collect(),
+        faults: Default::default(),
+        options: Options::default(),
+    }
+}
+
+/// Whether the contract lets `got` stand for the result of `op`.
+fn is_right(op: &Op, from: Scalar, to: Scalar, operands: &[u64], got: u64) -> bool {
+    let is_subnormal = |scalar: Scalar, bits: u64| match scalar {
+        F32 => f32::from_bits(bits as u32).is_subnormal(),
+        _ => scalar == F64 && f64::from_bits(bits).is_subnormal(),
+    };
+    let wanted = op.apply(from, to, operands);
+    let (x, y) = (to.to_float(wanted), to.to_float(got));
+    let picks_a_zero = matches!(op, Op::Binary(BinaryOp::Min | BinaryOp::Max)) && x == y;
+    let is_free = (x.is_nan() && y.is_nan()) || picks_a_zero || (is_subnormal(to, wanted) && y == 0.0);
+    got == wanted || (to.is_float() && is_free) || operands.iter().any(|&bits| is_subnormal(from, bits))
+}
+
+/// With a `constant`, that is every second operand, and the driver can see it.
+fn check(gpu: &Gpu, ty: Type, constant: Option<u64>) {
+    let (scalar, samples) = (ty.scalar, samples(ty.scalar));
+    let count = samples.len().pow(3) / 8 * 8;
+    let sample = |operand: usize, at: usize| {
+        constant.filter(|_| operand == 1).unwrap_or(samples[at / samples.len().pow(operand as u32) % samples.len()])
+    };
+    let bytes = |operand| {
+        (0..count).flat_map(move |at| sample(operand, at).to_le_bytes().into_iter().take(scalar.bytes() as usize))
+    };
+    let inputs = [0, 1, 2].map(|operand| bytes(operand).collect::<Vec<u8>>());
+    let mut operations = operations(scalar, gpu.features);
+    operations.retain(|(_, arity, _)| constant.is_none() || *arity > 1);
+    // The three inputs and the report take bindings too.
+    for operations in operations.chunks(gpu.device.limits().max_storage_buffers_per_shader_stage as usize - 4) {
+        let mut outputs: Vec<_> =
+            operations.iter().map(|(.., to)| vec![0xa5_u8; count * to.bytes() as usize]).collect();
+        let slices =
+            inputs.iter().map(|input| Slice::of(input)).chain(outputs.iter_mut().map(|out| Slice::of_mut(out)));
+        let (kernel, len) = (gpu.compile(module(ty, operations, constant)), count / usize::from(ty.lanes));
+        let ran = kernel.and_then(|kernel| kernel.run(&[len as u64], &mut slices.collect::<Vec<_>>(), &mut []));
+        ran.unwrap_or_else(|error| panic!("{ty}: {error}"));
+        for ((op, arity, to), output) in operations.iter().zip(outputs) {
+            for (at, got) in output.chunks(to.bytes() as usize).take(len * usize::from(ty.lanes)).enumerate() {
+                let got = got.iter().rev().fold(0, |bits, &byte| bits << 8 | u64::from(byte));
+                let operands = &[0, 1, 2].map(|operand| sample(operand, at))[..*arity];
+                assert!(
+                    is_right(op, scalar, *to, operands, got),
+                    "{op} of {ty} {:?} gave the {to} {}, not {}",
+                    operands.iter().map(|&bits| scalar.show(bits)).collect::<Vec<_>>(),
+                    to.show(got),
+                    to.show(op.apply(scalar, *to, operands)),
+                );
+            }
+        }
+    }
+}
+
+fn scalars(gpu: &Gpu) -> impl Iterator<Item = Scalar> {
+    SCALARS.into_iter().filter(|&scalar| scalar != F64 || gpu.features.float64)
+}
+
+#[test]
+fn operations_on_scalars_and_vectors_have_their_meaning() {
+    let Some(gpu) = gpu(|_| {}) else { return };
+    scalars(&gpu).flat_map(|scalar| [scalar.times(1), scalar.times(4)]).for_each(|ty| check(&gpu, ty, None));
+    [U8.times(3), I16.times(8), F32.times(3), U64.times(2)].into_iter().for_each(|ty| check(&gpu, ty, None));
+}
+
+#[test]
+fn operations_with_a_constant_have_their_meaning() {
+    let Some(gpu) = gpu(|_| {}) else { return };
+    for scalar in scalars(&gpu).filter(|&scalar| scalar != Bool) {
+        let constants = match scalar.is_float() {
+            true => [0.0, -0.0, -1.0, 3.0, f64::INFINITY, f64::NAN].map(|number| scalar.round(number)).to_vec(),
+            false => [0, -1, scalar.least() + 3].map(|number| scalar.wrap(number)).to_vec(),
+        };
+        constants.into_iter().for_each(|bits| check(&gpu, scalar.into(), Some(bits)));
+    }
+}
+
+#[test]
+fn an_adapter_without_16_bit_integers_gives_the_same() {
+    let Some(gpu) = gpu(|features| features.int16 = false) else { return };
+    [I16.times(1), I16.times(4), U16.times(1), U16.times(3), F32.times(1)]
+        .into_iter()
+        .for_each(|ty| check(&gpu, ty, None));
+    assert!(!gpu.shaders.lock().unwrap().concat().contains("wgpu_int16"));
+}
+
+#[test]
+fn an_adapter_without_f64_refuses_it() {
+    let Some(gpu) = gpu(|features| features.float64 = false) else { return };
+    let error = gpu.compile(module(F64.into(), &[(Op::Cast, 1, F32)], None)).err().unwrap();
+    assert!(matches!(&error, Error::Refused(refusal) if refusal.message.contains("no `f64`")), "{error}");
+}
+
+#[test]
+fn a_lost_device_is_an_error() {
+    let Some(gpu) = gpu(|_| {}) else { return };
+    let kernel = gpu.compile(module(U32.into(), &[(Op::Cast, 1, I32)], None)).unwrap();
+    gpu.device.destroy();
+    let (input, mut output) = ([1_u32], [0_i32]);
+    let slices = &mut [Slice::of(&input), Slice::of(&input), Slice::of(&input), Slice::of_mut(&mut output)];
+    let error = kernel.run(&[1], slices, &mut []).unwrap_err();
+    assert!(matches!(error, Error::Device(_)), "{error}");
+}
