@@ -1,27 +1,12 @@
-//! Every operation of the IR on every type, against its definition. Kernels in Rust reach only some of them, and cannot
-//! choose which of the adapter's features are used.
+//! Every operation of the IR on every type, against its definition.
 
-use super::{Gpu, Software};
+use super::{Gpu, gpu, parallel_kernel};
 use crate::{Error, backend::Backend, slice::Slice};
 use Scalar::*;
 use lanecast_compiler::ir::*;
 use lanecast_compiler::wgsl::Features;
 
 const SCALARS: [Scalar; 11] = [Bool, I8, I16, I32, I64, U8, U16, U32, U64, F32, F64];
-
-fn gpu(restrict: impl FnOnce(&mut Features)) -> Option<Gpu> {
-    match Gpu::open(Software::Allowed) {
-        Ok(mut gpu) => {
-            restrict(&mut gpu.features);
-            Some(gpu)
-        }
-        Err(error) => {
-            assert!(std::env::var_os("LANECAST_REQUIRE_GPU").is_none_or(|value| value != "1"), "{error}");
-            eprintln!("skipped: {error}");
-            None
-        }
-    }
-}
 
 /// Each operation on `scalar`, with how many operands it takes and what it gives.
 fn operations(scalar: Scalar, features: Features) -> Vec<(Op, usize, Scalar)> {
@@ -53,35 +38,14 @@ fn samples(scalar: Scalar) -> Vec<u64> {
 
 /// A kernel that reads three slices of `ty`, and writes each operation's results to a slice of its own.
 fn module(ty: Type, operations: &[(Op, usize, Scalar)], constant: Option<u64>) -> Module {
-    let mut builder = Builder::new("operations");
-    let bounds = [builder.int(U64, 0), builder.parameter(U64)];
-    let (label, index) = builder.open_parallel(&bounds);
-    let mut memories = Vec::new();
-    let mut access = |ty: Type, writable| {
-        let slice = memories.len() as u32;
-        memories.push(MemoryData {
-            name: "slice",
-            kind: MemoryKind::Argument { slice, writable },
-            element_bytes: ty.bytes(),
-        });
-        Access { memory: Memory::from_u32(slice), stride: ty.bytes(), offset: 0 }
-    };
-    let mut operands = [(); 3].map(|()| builder.op(Op::Load(access(ty, false)), &index, ty));
-    operands[1] = constant.map_or(operands[1], |bits| builder.constant(ty, bits));
-    for (op, arity, to) in operations {
-        let result = builder.op(op.clone(), &operands[..*arity], ty.with(*to));
-        builder.effect(Op::Store(access(ty.with(*to), true)), &[index[0], result]);
-    }
-    builder.break_to(label, &[]);
-    builder.close();
-    builder.break_to(Label::FUNCTION, &[]);
-    Module {
-        entry: FunctionId::from_u32(0),
-        functions: [builder.finish(Vec::new())].into_iter().collect(),
-        memories: memories.into_iter().collect(),
-        faults: Default::default(),
-        options: Options::default(),
-    }
+    parallel_kernel(|builder, index, slice| {
+        let mut operands = [(); 3].map(|()| builder.op(Op::Load(slice(ty, false)), &[index], ty));
+        operands[1] = constant.map_or(operands[1], |bits| builder.constant(ty, bits));
+        for (op, arity, to) in operations {
+            let result = builder.op(op.clone(), &operands[..*arity], ty.with(*to));
+            builder.effect(Op::Store(slice(ty.with(*to), true)), &[index, result]);
+        }
+    })
 }
 
 /// Whether the contract lets `got` stand for the result of `op`.
