@@ -4,12 +4,15 @@
 
 #![forbid(unsafe_code)]
 
+pub mod cranelift;
 mod diagnostic;
 pub mod interpret;
 pub mod ir;
+pub mod lanes;
 mod passes;
 mod plan;
 pub mod wgsl;
+pub mod x86;
 
 pub use diagnostic::{Diagnostic, Location};
 pub use plan::{Plan, SerialCode};

@@ -3,7 +3,7 @@
 use crate::backend::{Backend, Executable};
 #[cfg(feature = "gpu")]
 use crate::gpu::{Gpu, Software};
-use crate::{Error, cache::Cache, check::Check, slice::Slice};
+use crate::{Error, cache::Cache, check::Check, cpu::Cpu, slice::Slice};
 use lanecast_compiler::{Diagnostic, ir::Module};
 use std::{fmt, sync::Arc};
 
@@ -58,7 +58,11 @@ impl Device {
                 Err(Error::Unavailable { device, reason: "lanecast was built without its `gpu` feature".into() })
             }
             Some(&"check") => Ok(Self::new("check", Check)),
-            Some(device) => Err(Error::Unavailable { device, reason: "it has no back end".into() }),
+            Some(&"cpu") => {
+                let [fastest, others @ ..] = Cpu::NAMES;
+                others.into_iter().fold(Self::open(fastest), |best, name| best.or_else(|_| Self::open(name)))
+            }
+            Some(name) => Ok(Self::new(name, Cpu::open(name)?)),
             None => Err(Error::UnknownDevice(name.into())),
         }
     }

@@ -4,11 +4,14 @@ mod backend;
 mod buffer;
 mod cache;
 mod check;
+mod cpu;
 mod device;
 mod device_type;
 mod error;
 #[cfg(feature = "gpu")]
 mod gpu;
+#[cfg(test)]
+mod random_ir;
 mod slice;
 
 pub use buffer::Buffer;

@@ -19,7 +19,7 @@ pub use types::{Scalar, Type};
 pub use verify::Malformed;
 
 use crate::Location;
-use cranelift_entity::{PrimaryMap, entity_impl};
+use cranelift_entity::{PrimaryMap, SecondaryMap, entity_impl};
 use smallvec::SmallVec;
 use std::{ops::Index, sync::Arc};
 
@@ -390,6 +390,20 @@ impl Function {
             visit(inst, &self[inst]);
             self[inst].regions.iter().for_each(|region| self.walk(&region.insts, visit));
         }
+    }
+
+    /// How often each value is used.
+    pub fn use_counts(&self) -> SecondaryMap<Value, u32> {
+        let mut counts = self.use_counts_in(&self.body.insts);
+        self.body.exit.iter().flat_map(|exit| &exit.values).for_each(|&value| counts[value] += 1);
+        counts
+    }
+
+    /// How often each value is used by `insts` and all that they hold.
+    pub fn use_counts_in(&self, insts: &[Inst]) -> SecondaryMap<Value, u32> {
+        let mut counts = SecondaryMap::new();
+        self.walk(insts, &mut |_, data| data.uses().for_each(|value| counts[value] += 1));
+        counts
     }
 
     /// Whether `test` holds of any of `insts`, or of anything that they hold.

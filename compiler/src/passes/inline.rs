@@ -116,9 +116,9 @@ impl<'a> Inliner<'a> {
             builder.close();
             return;
         };
-        builder.count(start, end, |builder, index| {
-            indices.push(index);
-            self.sequence(copier, builder, label, body, inner, indices);
-        });
+        let (count, index) = builder.open_count(start, end);
+        indices.push(index);
+        self.sequence(copier, builder, label, body, inner, indices);
+        builder.close_count(count, index);
     }
 }

@@ -2,12 +2,18 @@
 
 mod arrays;
 mod inline;
+mod interior;
+mod limits;
+mod linear;
+mod narrow;
 mod outline;
 mod rewrite;
 mod variables;
 
 pub use arrays::promote_arrays;
 pub use inline::inline_calls;
+pub use interior::find_interior;
+pub use narrow::narrow_integers;
 pub use outline::outline_dispatches;
 pub use rewrite::{Copier, copy_call, rewrite};
 pub use variables::promote_variables;

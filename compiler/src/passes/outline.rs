@@ -10,20 +10,13 @@ use rustc_hash::FxHashSet;
 
 /// Gives the dispatches, and last the host steps.
 pub fn outline_dispatches(kernel: &Function, serial: SerialCode) -> PrimaryMap<FunctionId, Function> {
-    let mut uses = SecondaryMap::new();
-    count_uses(kernel, &kernel.body.insts, &mut uses);
-    kernel.body.exit.iter().flat_map(|exit| &exit.values).for_each(|&value| uses[value] += 1);
-    let mut outliner = Outliner { kernel, serial, uses, functions: PrimaryMap::new() };
+    let mut outliner = Outliner { kernel, serial, uses: kernel.use_counts(), functions: PrimaryMap::new() };
     let (mut builder, mut copier) = (Builder::new(kernel.name), Copier::new(kernel));
     let params: Values = kernel.body.params.iter().map(|&param| builder.parameter(kernel.ty(param))).collect();
     copier.redirect(Label::FUNCTION, Label::FUNCTION);
     outliner.region(&mut copier, &mut builder, &kernel.body, &params);
     outliner.functions.push(builder.finish(kernel.results.clone()));
     outliner.functions
-}
-
-fn count_uses(kernel: &Function, insts: &[Inst], uses: &mut SecondaryMap<Value, u32>) {
-    kernel.walk(insts, &mut |_, data| data.uses().for_each(|value| uses[value] += 1));
 }
 
 struct Outliner<'a> {
@@ -89,8 +82,7 @@ impl<'a> Outliner<'a> {
             return;
         }
         let kernel = self.kernel;
-        let mut inner_uses = SecondaryMap::new();
-        count_uses(kernel, insts, &mut inner_uses);
+        let inner_uses = kernel.use_counts_in(insts);
         let defined = insts.iter().flat_map(|&inst| kernel[inst].results.iter().copied());
         let escaping: Values = defined.filter(|&value| self.uses[value] > inner_uses[value]).collect();
         let exits = outward_exits(kernel, insts);

@@ -103,13 +103,17 @@ impl Builder {
         self.close_one_armed(label);
     }
 
-    /// Adds `for index in start..end { body(index) }`.
-    pub fn count(&mut self, start: Value, end: Value, body: impl FnOnce(&mut Self, Value)) {
+    /// Opens `for index in start..end`, and gives the index.
+    pub fn open_count(&mut self, start: Value, end: Value) -> (Label, Value) {
         let (label, params) = self.open_loop(&[start]);
         let done = self.compare(CompareOp::Le, end, params[0]);
         self.exit_if(done, Target::Break(label), &[]);
-        body(self, params[0]);
-        let next = self.binary_int(BinaryOp::Add, params[0], 1);
+        (label, params[0])
+    }
+
+    /// Closes what [`Builder::open_count`] opened.
+    pub fn close_count(&mut self, label: Label, index: Value) {
+        let next = self.binary_int(BinaryOp::Add, index, 1);
         self.continue_to(label, &[next]);
         self.close();
     }

@@ -41,6 +41,10 @@ impl Builder {
             (Op::Cast | Op::Bitcast | Op::Splat | Op::Pack | Op::Extract(_), &[a]) if self.ty(a) == ty => Some(a),
             (Op::Bitcast, &[a]) => self.operand_of(&Op::Bitcast, a).map(|inner| self.bitcast(inner, ty.scalar)),
             (Op::Splat, &[a]) => self.function.constant(a).map(|bits| self.constant(ty, bits)),
+            (Op::Register(RegisterOp::MaskBits), &[mask]) => {
+                let all = u64::MAX >> (64 - self.ty(mask).lanes);
+                self.function.constant(mask).map(|on| self.constant(ty, on * all))
+            }
             (Op::Pack, _) => self.fold_pack(operands, ty),
             (&Op::Extract(lane), &[vector]) => self.fold_extract(vector, lane),
             _ => None,
@@ -97,6 +101,7 @@ impl Builder {
         }
         // An enum's tag is often a choice between constants.
         if let Some((Op::Select, &[condition, yes, no])) = self.function.definition(a)
+            && !self.keeps_operations
             && [yes, no, b].iter().all(|&value| self.function.constant(value).is_some())
         {
             let (yes, no) = (self.compare(op, yes, b), self.compare(op, no, b));

@@ -1,0 +1,161 @@
+//! Chooses how many iterations run together.
+//!
+//! Several registers for each value give the processor independent work while it waits, until they no longer fit.
+
+use super::{Emitter, shapes::*};
+use crate::ir::*;
+use rustc_hash::FxHashMap;
+
+/// One bit for each lane fits a `U64`.
+pub const MAX_LANES: usize = 64;
+/// Even the narrowest type then fills the smallest part of a register that can be loaded.
+const MIN_LANES: u32 = 4;
+
+/// The iterations that run together, one in each lane.
+#[derive(Clone, Copy, Debug)]
+pub struct Gang {
+    pub lanes: u32,
+    pub register_bytes: u32,
+    /// The lane size of most values, and so of the masks of control flow. These fill whole registers.
+    pub mask_bytes: u32,
+}
+
+impl Gang {
+    /// One iteration, in scalar code.
+    pub fn single(emitter: &dyn Emitter) -> Self {
+        Self { lanes: 1, register_bytes: emitter.register_bytes(), mask_bytes: 4 }
+    }
+
+    pub fn choose(function: &Function, shapes: &Shapes, emitter: &dyn Emitter) -> Self {
+        let survey = Survey::of(function, shapes);
+        let (register_bytes, mask_bytes) = (emitter.register_bytes(), survey.commonest_bytes());
+        // A divergent loop runs until its slowest lane ends, so a wider gang wastes more.
+        let most_registers = if survey.has_divergent_loop { 2 } else { 4 };
+        let least = (register_bytes / mask_bytes).max(MIN_LANES);
+        let mut gang = Self {
+            lanes: (most_registers * register_bytes / mask_bytes).clamp(least, MAX_LANES as u32),
+            register_bytes,
+            mask_bytes,
+        };
+        while gang.lanes > least && survey.pressure(function, gang, emitter) > emitter.registers() {
+            gang.lanes /= 2;
+        }
+        gang
+    }
+
+    /// How many lanes of `bytes` bytes a register has.
+    pub fn per_register(self, bytes: u32) -> u32 {
+        self.register_bytes / bytes
+    }
+
+    /// How many registers a value with lanes of `bytes` bytes takes. A single one may be only partly used.
+    pub fn registers(self, bytes: u32) -> u32 {
+        self.lanes.div_ceil(self.per_register(bytes))
+    }
+
+    /// How many lanes of each of those registers are used.
+    pub fn used(self, bytes: u32) -> u32 {
+        self.lanes.min(self.per_register(bytes))
+    }
+
+    /// A register of `scalar`, or the mask of control flow.
+    pub fn register(self, scalar: Scalar) -> Type {
+        scalar.times(self.per_register(if scalar == Scalar::Bool { self.mask_bytes } else { scalar.bytes() }) as u8)
+    }
+}
+
+/// What a function does with its varying values. Positions count instructions in program order.
+struct Survey {
+    /// The first and last position at which each is needed.
+    lives: FxHashMap<Value, (usize, usize)>,
+    /// How much is computed in lanes of 1, 2, 4 and 8 bytes.
+    work: [u64; 4],
+    has_divergent_loop: bool,
+    position: usize,
+    /// The start of each open loop, and the older values that it uses.
+    loops: Vec<(usize, Vec<Value>)>,
+}
+
+impl Survey {
+    fn of(function: &Function, shapes: &Shapes) -> Self {
+        let mut survey = Self {
+            lives: FxHashMap::default(),
+            work: [0; 4],
+            has_divergent_loop: false,
+            position: 0,
+            loops: Vec::new(),
+        };
+        survey.region(function, shapes, &function.body);
+        survey
+    }
+
+    fn region(&mut self, function: &Function, shapes: &Shapes, region: &Region) {
+        self.define(shapes, &region.params);
+        for data in region.insts.iter().map(|&inst| &function[inst]) {
+            self.position += 1;
+            self.need(&data.operands);
+            if let Op::Loop(label) = data.op {
+                self.has_divergent_loop |= shapes.is_leaky(Target::Continue(label));
+                self.loops.push((self.position, Vec::new()));
+            }
+            data.regions
+                .iter()
+                .filter(|region| !function.is_cold(region))
+                .for_each(|region| self.region(function, shapes, region));
+            if let Op::Loop(_) = data.op {
+                let (_, older) = self.loops.pop().expect("this loop");
+                self.need(&older);
+            }
+            self.define(shapes, &data.results);
+            let computed = match data.op {
+                Op::Store(_) => data.operands.last().filter(|_| shapes.get(data.operands[0]) != Shape::UNIFORM),
+                _ => data.results.first().filter(|&&result| shapes.get(result) == Shape::Varying),
+            };
+            if let Some(ty) = computed.map(|&value| function.ty(value)).filter(|ty| ty.scalar != Scalar::Bool) {
+                self.work[ty.scalar.bytes().ilog2() as usize] += u64::from(ty.bytes()) << (4 * self.loops.len().min(8));
+            }
+        }
+        self.position += 1;
+        self.need(region.exit.as_ref().map_or(&[], |exit| &exit.values));
+    }
+
+    fn define(&mut self, shapes: &Shapes, values: &[Value]) {
+        let varying = values.iter().filter(|&&value| shapes.get(value) == Shape::Varying);
+        self.lives.extend(varying.map(|&value| (value, (self.position, self.position))));
+    }
+
+    fn need(&mut self, values: &[Value]) {
+        for value in values {
+            let Some((first, last)) = self.lives.get_mut(value) else { continue };
+            *last = self.position;
+            if let Some((_, older)) = self.loops.last_mut().filter(|(start, _)| *first < *start) {
+                older.push(*value);
+            }
+        }
+    }
+
+    fn commonest_bytes(&self) -> u32 {
+        let size = (0..4).filter(|&size| self.work[size] > 0).max_by_key(|&size| self.work[size]);
+        size.map_or(4, |size| 1 << size)
+    }
+
+    /// The most vector registers that `gang` would need at once.
+    fn pressure(&self, function: &Function, gang: Gang, emitter: &dyn Emitter) -> u32 {
+        let mut changes = vec![0; self.position + 1];
+        for (&value, &(first, last)) in &self.lives {
+            let Type { scalar, lanes } = function.ty(value);
+            let registers = match scalar {
+                Scalar::Bool if emitter.has_mask_registers() => 0,
+                Scalar::Bool => gang.registers(gang.mask_bytes),
+                _ => gang.registers(scalar.bytes()),
+            };
+            changes[first] += registers as i32 * i32::from(lanes);
+            changes[last] -= registers as i32 * i32::from(lanes);
+        }
+        let live = changes.into_iter().scan(0, |live, change| {
+            *live += change;
+            Some(*live as u32)
+        });
+        live.max().unwrap_or(0)
+    }
+}

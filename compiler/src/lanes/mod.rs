@@ -1,0 +1,103 @@
+//! The CPU path: a plan's functions become SIMD code, in which each lane is one iteration.
+//!
+//! Every decision is made here, for any machine. An [`Emitter`] only picks instructions and registers.
+
+pub mod abi;
+pub(crate) mod blocks;
+mod driver;
+mod gang;
+mod legalise;
+mod shapes;
+mod vectorise;
+
+use crate::{Plan, ir::*, passes};
+
+/// Turns register-wide IR into one machine's code.
+pub trait Emitter: Send + Sync {
+    /// The size of a vector register.
+    fn register_bytes(&self) -> u32;
+
+    /// How many vector registers there are.
+    fn registers(&self) -> u32;
+
+    /// Whether masks have registers of their own.
+    fn has_mask_registers(&self) -> bool;
+
+    /// Whether it takes `op` from `from`, the type of the last operand, to `to`. It is asked about the lane-wise
+    /// operations, `Truncate`, `ShiftAll`, and masked memory access. It must take the others.
+    fn has(&self, op: &Op, from: Type, to: Scalar) -> bool;
+
+    /// Emits a function that takes and returns one `U64`, and has only operations that it [`has`](Emitter::has).
+    fn emit(&self, function: &Function) -> Result<MachineCode, Unsupported>;
+}
+
+/// What the processor lacks.
+#[derive(Clone, Debug, thiserror::Error)]
+#[error("{0}")]
+pub struct Unsupported(pub String);
+
+/// Code that runs at any address that is a multiple of 64.
+pub struct MachineCode {
+    /// Instructions and constants.
+    pub bytes: Vec<u8>,
+    /// The offset of the first instruction.
+    pub entry: usize,
+}
+
+/// One of the forms in which a function is compiled.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Variant {
+    /// Whether it runs any iterations, under a mask. If not, it runs whole gangs away from the borders, which need
+    /// neither masks nor most checks, and dispatches the general variant for the others.
+    pub general: bool,
+    /// Whether a slice may be too large for 32-bit offsets.
+    pub huge: bool,
+}
+
+impl Variant {
+    /// How many there are.
+    pub const COUNT: usize = 4;
+    /// The least size of a slice that needs [`Variant::huge`].
+    pub const HUGE_BYTES: usize = 1 << 31;
+
+    /// A different number below [`Variant::COUNT`] for each.
+    pub fn index(self) -> usize {
+        2 * usize::from(self.huge) + usize::from(self.general)
+    }
+}
+
+/// A function of a plan, ready for an emitter. It is called as [`abi`] says.
+pub struct Lowered {
+    /// Its vectors are whole registers, and it has no divergent control flow.
+    pub function: Function,
+    /// The size of the frame that it needs.
+    pub frame_bytes: usize,
+}
+
+/// Lowers the host steps, or a dispatch over `dimensions` dimensions.
+pub fn lower(plan: &Plan, id: FunctionId, dimensions: usize, variant: Variant, emitter: &dyn Emitter) -> Lowered {
+    let module = plan.module();
+    let (wide, frame) = driver::build(module, id, dimensions, variant, emitter);
+    module.check(&wide);
+    let function = legalise::legalise(&passes::promote_variables(&wide), emitter, frame.lane_scratch());
+    module.check(&function);
+    Lowered { function, frame_bytes: frame.bytes() }
+}
+
+/// A guess at how many operations one call of `function` runs.
+pub fn estimate_work(function: &Function) -> u64 {
+    const ROUNDS_OF_A_LOOP: u64 = 64;
+    fn region_work(function: &Function, region: &Region) -> u64 {
+        let work = region.insts.iter().map(|&inst| &function[inst]).map(|data| {
+            let inner: u64 = data.regions.iter().map(|region| region_work(function, region)).sum();
+            match data.op {
+                Op::Const(_) | Op::Assert(_) => 0,
+                Op::Loop(_) => inner * ROUNDS_OF_A_LOOP,
+                Op::Load(_) | Op::Store(_) => 4,
+                _ => inner + 1,
+            }
+        });
+        work.sum::<u64>().min(1 << 32)
+    }
+    region_work(function, &function.body).max(1)
+}

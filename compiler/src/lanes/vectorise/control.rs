@@ -1,0 +1,262 @@
+//! Control flow under masks.
+//!
+//! An exit that all lanes take together stays a jump. At a divergent one, the lanes that are on leave their values at the
+//! target and wait there, and control goes to the innermost *gate*: the next place where other lanes may be waiting.
+
+use super::*;
+
+/// Where lanes arrive at a target.
+#[derive(Clone)]
+pub struct Landing {
+    /// The jump to it, unless it is divergent.
+    jump: Option<Target>,
+    slots: Vec<Slot>,
+    /// The lanes that have arrived, if those may be fewer than `entered`.
+    arrived: Option<Vec<Variable>>,
+    entered: Mask,
+}
+
+/// The variables that hold one value, for each of its components.
+#[derive(Clone)]
+struct Slot {
+    shape: Shape,
+    variables: Vec<Vec<Variable>>,
+}
+
+impl Vectoriser<'_, '_> {
+    /// Runs the source's body, and gives its results.
+    pub(super) fn call(mut self) -> Vec<Lanes> {
+        let results: Vec<_> = self.source.results.iter().map(|&ty| (ty, Shape::UNIFORM)).collect();
+        let source = self.source;
+        self.land(Target::Break(Label::FUNCTION), &results, |this, target| {
+            let label = this.builder().open_block();
+            this.aim(target, Target::Break(label));
+            this.region(&source.body);
+            this.builder().close();
+        })
+    }
+
+    pub(super) fn construct(&mut self, data: &InstData) {
+        let label = data.op.label().expect("a construct");
+        let results = self.land(Target::Break(label), &self.kinds(&data.results), |this, target| match data.op {
+            Op::Loop(_) => this.repeat(label, &data.operands, &data.regions[0]),
+            Op::If(_) if this.shapes.get(data.operands[0]) != Shape::UNIFORM => this.both_arms(data),
+            _ => {
+                let condition = data.operands.first().map(|&condition| this.uniform(condition));
+                let own = if let Some(condition) = condition {
+                    this.builder().open_if(condition)
+                } else {
+                    this.builder().open_block()
+                };
+                this.aim(target, Target::Break(own));
+                let mask = this.mask.clone();
+                this.region(&data.regions[0]);
+                if let Some(second) = data.regions.get(1) {
+                    this.builder().open_else();
+                    this.mask = mask;
+                    this.region(second);
+                }
+                this.builder().close();
+            }
+        });
+        self.bind(&data.results, results);
+    }
+
+    fn kinds(&self, values: &[Value]) -> Vec<(Type, Shape)> {
+        values.iter().map(|&value| (self.source.ty(value), self.shapes.get(value))).collect()
+    }
+
+    fn bind(&mut self, values: &[Value], lanes: Vec<Lanes>) {
+        values.iter().zip(lanes).for_each(|(&value, lanes)| self.values[value] = lanes);
+    }
+
+    fn region(&mut self, region: &Region) {
+        for &inst in &region.insts {
+            if !self.builder().is_reachable() {
+                return;
+            }
+            self.inst(&self.source[inst]);
+        }
+        match &region.exit {
+            Some(exit) if self.builder().is_reachable() => self.exit(exit),
+            _ => self.abandon(),
+        }
+    }
+
+    /// Runs `body`, and gives what has arrived at `target` once every lane has got there or gone past.
+    fn land(&mut self, target: Target, kinds: &[(Type, Shape)], body: impl FnOnce(&mut Self, Target)) -> Vec<Lanes> {
+        let landing = self.prepare(target, kinds);
+        if self.shapes.is_divergent(target) {
+            self.gather_at(&landing, |this| body(this, target));
+        } else {
+            body(self, target);
+        }
+        self.resume(&landing)
+    }
+
+    /// Runs `body` inside a gate, and goes on only if some lane has arrived at `landing`.
+    fn gather_at(&mut self, landing: &Landing, body: impl FnOnce(&mut Self)) {
+        let Some(arrived) = &landing.arrived else { return self.gate(body) };
+        let none = self.whole_mask(false);
+        self.set_all(arrived, &none);
+        self.gate(body);
+        let arrived = self.get_all(arrived);
+        self.abandon_if_empty(&arrived);
+    }
+
+    fn gate(&mut self, body: impl FnOnce(&mut Self)) {
+        let label = self.builder().open_block();
+        self.gates.push(label);
+        body(self);
+        self.abandon();
+        self.gates.pop();
+        self.builder().close();
+    }
+
+    /// Leaves code in which no lane is on. Outside every gate, there is none.
+    fn abandon(&mut self) {
+        match self.gates.last() {
+            Some(&gate) => self.builder().break_to(gate, &[]),
+            None => self.output.leave(crate::lanes::abi::ABORTED),
+        }
+    }
+
+    fn abandon_if_empty(&mut self, mask: &[Value]) {
+        let (is_empty, gate) = (self.is_empty(mask), *self.gates.last().expect("a gate for the lanes that left"));
+        self.builder().exit_if(is_empty, Target::Break(gate), &[]);
+    }
+
+    fn both_arms(&mut self, data: &InstData) {
+        let (entered, condition) = (self.mask.clone(), self.part(data.operands[0]));
+        for (arm, holds) in data.regions.iter().zip([true, false]) {
+            let mask = self.restrict(&entered, &condition, holds);
+            let is_trivial = arm.insts.len() <= 3 && arm.insts.iter().all(|&inst| self.source[inst].op.is_pure());
+            self.gate(|this| {
+                this.mask = Some(mask.clone());
+                if is_trivial {
+                    return this.region(arm);
+                }
+                let is_empty = this.is_empty(&mask);
+                this.builder().open_if(is_empty);
+                this.abandon();
+                this.builder().open_else();
+                this.region(arm);
+                this.builder().close();
+            });
+        }
+    }
+
+    fn repeat(&mut self, label: Label, first: &[Value], body: &Region) {
+        let (target, kinds) = (Target::Continue(label), self.kinds(&body.params));
+        let landing = self.prepare(target, &kinds);
+        self.deliver(&landing, first, false);
+        let (own, _) = self.builder().open_loop(&[]);
+        self.aim(Target::Break(label), Target::Break(own));
+        self.aim(target, Target::Continue(own));
+        let params = self.resume(&landing);
+        self.bind(&body.params, params);
+        if self.shapes.is_divergent(target) {
+            self.gather_at(&landing, |this| this.region(body));
+            self.builder().continue_to(own, &[]);
+        } else {
+            self.region(body);
+        }
+        self.builder().close();
+    }
+
+    fn prepare(&mut self, target: Target, kinds: &[(Type, Shape)]) -> Landing {
+        let slots = kinds.iter().map(|&(ty, shape)| Slot {
+            shape,
+            variables: (0..ty.lanes).map(|_| self.declare(ty.scalar, shape)).collect(),
+        });
+        let slots = slots.collect();
+        let arrived = self.shapes.is_leaky(target).then(|| self.declare(Scalar::Bool, Shape::Varying));
+        let landing = Landing { jump: None, slots, arrived, entered: self.mask.clone() };
+        self.landings.insert(target, landing.clone());
+        landing
+    }
+
+    fn declare(&mut self, scalar: Scalar, shape: Shape) -> Vec<Variable> {
+        let (ty, count) = match shape {
+            Shape::Affine(_) => (scalar.into(), 1),
+            Shape::Varying => {
+                let ty = self.gang.register(scalar);
+                (ty, self.gang.lanes.div_ceil(ty.lanes.into()))
+            }
+        };
+        let builder = self.builder();
+        (0..count).map(|_| builder.declare(builder.depth(), ty, None)).collect()
+    }
+
+    /// Makes exits to `target` jump to `jump`, unless they are divergent.
+    fn aim(&mut self, target: Target, jump: Target) {
+        if !self.shapes.is_divergent(target) {
+            self.landings.entry(target).and_modify(|landing| landing.jump = Some(jump));
+        }
+    }
+
+    fn exit(&mut self, exit: &Exit) {
+        let landing = self.landings[&exit.target].clone();
+        self.deliver(&landing, &exit.values, landing.jump.is_none());
+        match landing.jump {
+            Some(jump) => self.builder().exit(jump, &[]),
+            None => self.abandon(),
+        }
+    }
+
+    /// Leaves `values` and the mask at `landing`: `beside` those of earlier arrivals, or in their place.
+    fn deliver(&mut self, landing: &Landing, values: &[Value], beside: bool) {
+        for (slot, &value) in landing.slots.iter().zip(values) {
+            if let Some((Op::Undefined, _)) = self.source.definition(value) {
+                continue;
+            }
+            let lanes = self.arrange(&self.values[value].clone(), false);
+            for (variables, part) in slot.variables.iter().zip(&lanes.parts) {
+                let new = match slot.shape {
+                    Shape::Affine(_) => part.first_lane().into_iter().collect(),
+                    Shape::Varying => self.blend(variables, part, beside),
+                };
+                self.set_all(variables, &new);
+            }
+        }
+        if let Some(arrived) = &landing.arrived {
+            let mut mask = self.mask_registers(&self.mask.clone());
+            if beside {
+                let earlier = self.get_all(arrived);
+                mask = self.zip(BinaryOp::Or, &earlier, &mask);
+            }
+            self.set_all(arrived, &mask);
+        }
+    }
+
+    /// What `variables` hold once `part` is put there, in all lanes or `only_where_on`.
+    fn blend(&mut self, variables: &[Variable], part: &Part, only_where_on: bool) -> Registers {
+        let old = self.get_all(variables);
+        let (scalar, bytes) = (self.ty(old[0]).scalar, self.bytes_of(&old));
+        match self.mask.clone().filter(|_| only_where_on) {
+            Some(mask) => self.varying(&Op::Select, &[&Part::Varying(mask), part, &Part::Varying(old)], scalar),
+            None => self.registers_of_size(part, bytes),
+        }
+    }
+
+    /// Goes on with the lanes at `landing`, and gives their values.
+    fn resume(&mut self, landing: &Landing) -> Vec<Lanes> {
+        self.mask =
+            landing.arrived.as_ref().map_or_else(|| landing.entered.clone(), |arrived| Some(self.get_all(arrived)));
+        let values = landing.slots.iter().map(|slot| {
+            Lanes::split(slot.variables.iter().map(|variables| match slot.shape {
+                Shape::Affine(step) => Part::Affine(self.builder().get(variables[0]), step),
+                Shape::Varying => Part::Varying(self.get_all(variables)),
+            }))
+        });
+        values.collect()
+    }
+
+    fn get_all(&mut self, variables: &[Variable]) -> Registers {
+        variables.iter().map(|&variable| self.builder().get(variable)).collect()
+    }
+
+    fn set_all(&mut self, variables: &[Variable], values: &[Value]) {
+        variables.iter().zip(values).for_each(|(&variable, &value)| self.builder().set(variable, value));
+    }
+}

@@ -1,0 +1,189 @@
+//! Runs a function for a whole gang at once.
+//!
+//! It needs a function with no variables, calls or `Parallel`. What it adds to the output works on whole registers, and
+//! has only branches that every lane takes. Code with an effect runs only while at least one lane is on.
+
+mod control;
+mod convert;
+mod faults;
+mod memory;
+mod output;
+mod scattered;
+mod values;
+
+pub use convert::INTEGER_BIAS;
+pub use output::{Output, Pointer};
+
+use super::{gang::Gang, shapes::*};
+use crate::ir::*;
+use control::Landing;
+use cranelift_entity::SecondaryMap;
+use rustc_hash::FxHashMap;
+use values::{Lanes, Part};
+
+/// One register after another of one scalar's lanes, or of a mask's.
+type Registers = Values;
+
+/// The lanes that are on, or `None` when all are.
+type Mask = Option<Registers>;
+
+struct Vectoriser<'a, 'b> {
+    output: &'a mut Output<'b>,
+    source: &'a Function,
+    shapes: &'a Shapes,
+    gang: Gang,
+    /// The first lane's indices, for reporting a fault.
+    iteration: &'a [Value],
+    values: SecondaryMap<Value, Lanes>,
+    /// The one cast that uses each of these values.
+    only_casts: FxHashMap<Value, Scalar>,
+    mask: Mask,
+    landings: FxHashMap<Target, Landing>,
+    /// The blocks to break out of when no lane is left on, innermost last.
+    gates: Vec<Label>,
+}
+
+impl Output<'_> {
+    /// Adds one call of `function`, in scalar code.
+    pub fn call_once(&mut self, function: &Function, arguments: &[Value]) -> Values {
+        let (shapes, gang) = (Shapes::of(self.module, function, None), Gang::single(self.emitter));
+        let results = Vectoriser::new(self, function, &shapes, gang, arguments).call();
+        results.iter().map(|lanes| lanes.parts[0].first_lane().expect("one lane is uniform")).collect()
+    }
+
+    /// Adds a call of `function` for each lane of `gang`, or for the first `count`. `arguments` are the first lane's.
+    pub fn call_gang(
+        &mut self,
+        function: &Function,
+        shapes: &Shapes,
+        gang: Gang,
+        arguments: &[Value],
+        count: Option<Value>,
+    ) {
+        let mut vectoriser = Vectoriser::new(self, function, shapes, gang, arguments);
+        vectoriser.mask = count.map(|count| vectoriser.first_lanes(count));
+        vectoriser.call();
+    }
+}
+
+impl<'a, 'b> Vectoriser<'a, 'b> {
+    fn new(
+        output: &'a mut Output<'b>,
+        source: &'a Function,
+        shapes: &'a Shapes,
+        gang: Gang,
+        arguments: &'a [Value],
+    ) -> Self {
+        let mut values = SecondaryMap::with_capacity(source.values.len());
+        for (&param, &argument) in source.body.params.iter().zip(arguments) {
+            let Shape::Affine(step) = shapes.get(param) else { unreachable!("a varying parameter") };
+            values[param] = Part::Affine(argument, step).into();
+        }
+        let (iteration, uses) = (&arguments[..output.dimensions], source.use_counts());
+        let mut only_casts = FxHashMap::default();
+        source.walk(&source.body.insts, &mut |_, data| {
+            // A `U64` is nearly always an index, and is cut down again for a gather.
+            if data.op == Op::Cast && uses[data.operands[0]] == 1 && source.ty(data.results[0]).scalar != Scalar::U64 {
+                only_casts.insert(data.operands[0], source.ty(data.results[0]).scalar);
+            }
+        });
+        Self {
+            output,
+            source,
+            shapes,
+            gang,
+            iteration,
+            values,
+            only_casts,
+            mask: None,
+            landings: FxHashMap::default(),
+            gates: Vec::new(),
+        }
+    }
+
+    fn builder(&mut self) -> &mut Builder {
+        &mut self.output.builder
+    }
+
+    fn ty(&self, value: Value) -> Type {
+        self.output.builder.ty(value)
+    }
+
+    fn inst(&mut self, data: &InstData) {
+        self.builder().location = data.location;
+        let operands = &data.operands[..];
+        let result = match data.op {
+            Op::Cold => return self.builder().effect(Op::Cold, &[]),
+            Op::Assert(fault) => return self.assert(fault, operands[0], &operands[1..]),
+            Op::Store(access) => return self.store(access, operands[0], operands[1]),
+            Op::Dispatch { function, .. } => {
+                let operands: Values = operands.iter().map(|&operand| self.uniform(operand)).collect();
+                return self.output.dispatch(function, false, &operands);
+            }
+            Op::Load(access) => self.load(access, operands[0], data.results[0]),
+            Op::Const(_) | Op::Undefined => {
+                let ty = self.source.ty(data.results[0]);
+                let scalar = self.builder().op(data.op.clone(), &[], ty.scalar);
+                Lanes::split((0..ty.lanes).map(|_| Part::uniform(scalar)))
+            }
+            Op::Splat => Lanes::split((0..self.source.ty(data.results[0]).lanes).map(|_| self.part(operands[0]))),
+            Op::Pack => Lanes::split(operands.iter().map(|&operand| self.part(operand))),
+            Op::Extract(component) => self.component(&self.values[operands[0]].clone(), component.into()).into(),
+            _ if data.op.is_lanewise() => self.lanewise(data),
+            _ => return self.construct(data),
+        };
+        self.values[data.results[0]] = result;
+    }
+
+    /// A short vector is worked on as it lies in memory, for as long as no operand needs its components apart.
+    fn lanewise(&mut self, data: &InstData) -> Lanes {
+        let ty = self.source.ty(data.results[0]);
+        let operands: Vec<Lanes> = data.operands.iter().map(|&operand| self.values[operand].clone()).collect();
+        let interleaved = operands.iter().any(|lanes| lanes.interleaved)
+            && operands.iter().all(|lanes| lanes.interleaved || lanes.is_uniform());
+        let operands: Vec<Lanes> = operands.iter().map(|lanes| self.arrange(lanes, interleaved)).collect();
+        let parts = (0..usize::from(ty.lanes)).map(|position| {
+            // A `Select` may have one condition for all components.
+            let parts: Vec<&Part> = operands.iter().map(|lanes| &lanes.parts[position % lanes.parts.len()]).collect();
+            let step = match self.shapes.get(data.results[0]) {
+                Shape::Affine(step) => Some(step),
+                Shape::Varying => parts.iter().all(|part| part.as_uniform().is_some()).then_some(0),
+            };
+            match (step, parts.iter().map(|part| part.first_lane()).collect::<Option<Values>>()) {
+                (Some(step), Some(firsts)) => {
+                    Part::Affine(self.builder().op(data.op.clone(), &firsts, ty.scalar), step)
+                }
+                _ => Part::Varying(self.varying(&data.op, &parts, ty.scalar)),
+            }
+        });
+        Lanes { parts: parts.collect(), interleaved }
+    }
+
+    /// A lane-wise operation that gives `scalar`, one register after another.
+    fn varying(&mut self, op: &Op, operands: &[&Part], scalar: Scalar) -> Registers {
+        if *op == Op::Cast {
+            let registers = self.registers(operands[0]);
+            return self.cast(registers, scalar);
+        }
+        let sizes = operands.iter().rev().map(|part| self.lane_bytes(part));
+        let bytes = sizes.flatten().next().unwrap_or(self.gang.mask_bytes);
+        let operands: Vec<Registers> = operands.iter().map(|part| self.registers_of_size(part, bytes)).collect();
+        let ty = scalar.times(self.gang.per_register(bytes) as u8);
+        let positions = 0..self.gang.registers(bytes) as usize;
+        positions
+            .map(|at| {
+                self.builder().op(op.clone(), &operands.iter().map(|registers| registers[at]).collect::<Values>(), ty)
+            })
+            .collect()
+    }
+
+    /// `f` of each register.
+    fn map(&mut self, registers: &[Value], mut f: impl FnMut(&mut Builder, Value) -> Value) -> Registers {
+        registers.iter().map(|&register| f(self.builder(), register)).collect()
+    }
+
+    /// `a op b`, for each pair of registers.
+    fn zip(&mut self, op: BinaryOp, a: &[Value], b: &[Value]) -> Registers {
+        a.iter().zip(b).map(|(&a, &b)| self.builder().binary(op, a, b)).collect()
+    }
+}

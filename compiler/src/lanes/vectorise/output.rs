@@ -1,0 +1,142 @@
+//! The function being generated: its frame, the addresses of memories, and the ways out of it.
+
+use crate::ir::*;
+use crate::lanes::{Emitter, Variant, abi, gang::Gang};
+use cranelift_entity::{EntityRef, SecondaryMap};
+use rustc_hash::FxHashMap;
+
+pub struct Output<'a> {
+    pub module: &'a Module,
+    pub emitter: &'a dyn Emitter,
+    pub builder: Builder,
+    pub(super) dimensions: usize,
+    pub(super) variant: Variant,
+    pub(super) layout: abi::Frame,
+    pub(super) frame: Value,
+    bases: SecondaryMap<Memory, Option<Value>>,
+    /// The offset in the frame of each private memory, for each number of lanes.
+    privates: FxHashMap<(Memory, u32), u64>,
+}
+
+/// An address, with its two operands.
+#[derive(Clone, Copy)]
+pub struct Pointer {
+    pub base: Value,
+    pub index: Value,
+    pub scale: u8,
+    pub displacement: i32,
+    pub memory: Option<Memory>,
+}
+
+impl Pointer {
+    /// `displacement` bytes past `base`, outside any memory.
+    pub fn new(builder: &mut Builder, base: Value, displacement: i32) -> Self {
+        Self { base, index: builder.int(Scalar::U64, 0), scale: 1, displacement, memory: None }
+    }
+
+    pub fn plus(self, bytes: i32) -> Self {
+        Self { displacement: self.displacement + bytes, ..self }
+    }
+
+    /// Element `index` of an array of `scalar` here. It must have no index yet.
+    pub fn element(self, index: Value, scalar: Scalar) -> Self {
+        Self { index, scale: scalar.bytes() as u8, ..self }
+    }
+
+    pub fn address(self, bytes: u32) -> Address {
+        Address { scale: self.scale, displacement: self.displacement, bytes: bytes as u8, memory: self.memory }
+    }
+
+    pub fn load(self, builder: &mut Builder, ty: impl Into<Type>) -> Value {
+        let ty = ty.into();
+        self.load_first(builder, ty, ty.bytes())
+    }
+
+    pub fn load_first(self, builder: &mut Builder, ty: Type, bytes: u32) -> Value {
+        builder.op(Op::Register(RegisterOp::Load(self.address(bytes))), &[self.base, self.index], ty)
+    }
+
+    pub fn store(self, builder: &mut Builder, value: Value) {
+        self.store_first(builder, value, builder.ty(value).bytes());
+    }
+
+    pub fn store_first(self, builder: &mut Builder, value: Value, bytes: u32) {
+        builder.effect(Op::Register(RegisterOp::Store(self.address(bytes))), &[self.base, self.index, value]);
+    }
+}
+
+impl<'a> Output<'a> {
+    pub fn new(
+        module: &'a Module,
+        source: &Function,
+        dimensions: usize,
+        variant: Variant,
+        emitter: &'a dyn Emitter,
+    ) -> Self {
+        let mut builder = Builder::new(source.name);
+        let (frame, layout) = (builder.parameter(Scalar::U64), abi::Frame::new(source, dimensions));
+        let (bases, privates) = Default::default();
+        let mut output = Self { module, emitter, builder, dimensions, variant, layout, frame, bases, privates };
+        let table = output.word(abi::MEMORIES).load(&mut output.builder, Scalar::U64);
+        source.walk(&source.body.insts, &mut |_, data| {
+            if let Op::Load(Access { memory, .. }) | Op::Store(Access { memory, .. }) = data.op {
+                let entry = Pointer::new(&mut output.builder, table, 8 * memory.index() as i32);
+                output.bases[memory].get_or_insert_with(|| entry.load(&mut output.builder, Scalar::U64));
+            }
+        });
+        output
+    }
+
+    pub fn finish(mut self) -> (Function, abi::Frame) {
+        self.leave(abi::FINISHED);
+        (self.builder.finish(vec![Scalar::U64.into()]), self.layout)
+    }
+
+    pub(super) fn leave(&mut self, status: u64) {
+        let status = self.builder.int(Scalar::U64, status);
+        self.builder.break_to(Label::FUNCTION, &[status]);
+    }
+
+    fn word(&mut self, position: usize) -> Pointer {
+        Pointer::new(&mut self.builder, self.frame, 8 * position as i32)
+    }
+
+    pub fn read_exchange(&mut self, types: impl Iterator<Item = Scalar>) -> Values {
+        (abi::EXCHANGE..)
+            .zip(types)
+            .map(|(position, scalar)| self.word(position).load(&mut self.builder, scalar))
+            .collect()
+    }
+
+    pub fn write_exchange(&mut self, values: &[Value]) {
+        for (position, &value) in (abi::EXCHANGE..).zip(values) {
+            let scalar = self.builder.ty(value).scalar;
+            let bits = if scalar == Scalar::Bool { value } else { self.builder.bitcast(value, scalar.unsigned()) };
+            let word = self.builder.cast(bits, Scalar::U64);
+            self.word(position).store(&mut self.builder, word);
+        }
+    }
+
+    /// Has the runtime run `function`, and returns if that fails.
+    pub fn dispatch(&mut self, function: FunctionId, general: bool, operands: &[Value]) {
+        let header = [function.as_u32(), general.into()].map(|number| self.builder.int(Scalar::U64, number));
+        self.write_exchange(&[&header, operands].concat());
+        let [callback, context] =
+            [abi::CALLBACK, abi::CONTEXT].map(|at| self.word(at).load(&mut self.builder, Scalar::U64));
+        let status = self.builder.op(Op::Register(RegisterOp::Callback), &[callback, context, self.frame], Scalar::U64);
+        let failed = self.builder.compare_int(CompareOp::Ne, status, abi::FINISHED);
+        self.builder.exit_if(failed, Target::Break(Label::FUNCTION), &[status]);
+    }
+
+    /// The address of `memory`. A private one holds each of its scalars once for each lane, side by side.
+    pub(super) fn base(&mut self, memory: Memory, gang: Gang) -> Value {
+        let MemoryKind::Private(bytes) = self.module.memories[memory].kind else {
+            return self.bases[memory].expect("loaded on entry");
+        };
+        let offset = self
+            .privates
+            .entry((memory, gang.lanes))
+            .or_insert_with(|| self.layout.reserve(bytes as usize * gang.lanes as usize));
+        self.builder.binary_int(BinaryOp::Add, self.frame, *offset)
+    }
+}

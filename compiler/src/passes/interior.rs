@@ -1,0 +1,164 @@
+//! Finds the part of a row in which no index is clamped or out of bounds, and an iteration that runs only there.
+//!
+//! Along a row, most such values are linear in the last index. Assuming the outcome of a comparison of one limits that
+//! index from one side. The limits are computed at launch, so a wrong guess costs time and never correctness.
+
+use super::{Copier, limits::Limits, linear::*, rewrite};
+use crate::ir::*;
+use cranelift_entity::EntitySet;
+use std::cmp::Ordering::{self, Greater, Less};
+
+/// A constant up to this size that an index is compared with is taken for a border that the row starts at.
+const NEAR: i128 = 64;
+
+pub struct Interior {
+    /// Takes an iteration's parameters and gives `start, end` of the interior of its row. It ignores the last index.
+    pub limits: Function,
+    /// Does what the original does for an index within those limits.
+    pub iteration: Function,
+    /// Whether iterations outside the limits are to be expected.
+    pub has_borders: bool,
+}
+
+/// `index` is the position of the last index among `source`'s parameters.
+pub fn find_interior(source: &Function, index: usize) -> Interior {
+    let (forms, limits, asserted) = (Forms::new(source, index), Limits::default(), EntitySet::new());
+    let mut finder = Finder { forms, limits, asserted, has_borders: false, branches: 0 };
+    source.walk(&source.body.insts, &mut |_, data| {
+        if let Op::Assert(_) = data.op {
+            finder.asserted.insert(data.operands[0]);
+        }
+    });
+    let iteration = rewrite(source, |copier, builder, data, operands| finder.inst(copier, builder, data, operands));
+    Interior { limits: finder.limits.function(&finder.forms), iteration, has_borders: finder.has_borders }
+}
+
+struct Finder<'a> {
+    forms: Forms<'a>,
+    limits: Limits,
+    /// The conditions of `Assert`s.
+    asserted: EntitySet<Value>,
+    has_borders: bool,
+    /// How many `If`s of unknown outcome lie around the instruction.
+    branches: u32,
+}
+
+impl<'a> Finder<'a> {
+    fn inst(
+        &mut self,
+        copier: &mut Copier<'a>,
+        builder: &mut Builder,
+        data: &'a InstData,
+        operands: &[Value],
+    ) -> Option<Values> {
+        if let Op::If(_) = data.op {
+            let is_open = u32::from(builder.known(operands[0]).is_none());
+            self.branches += is_open;
+            let results = copier.construct(builder, data, operands, |copier, builder, region, params| {
+                copier.region(builder, region, params, &mut |c, b, data, operands| self.inst(c, b, data, operands));
+            });
+            self.branches -= is_open;
+            return Some(results);
+        }
+        let &[result] = &data.results[..] else { return None };
+        if self.forms.derive(data) || copier.source.ty(result).is_vector() {
+            return None;
+        }
+        let replacement = match (&data.op, &data.operands[..]) {
+            (Op::Select, &[_, yes, no]) => {
+                self.forms.copy([no, yes][builder.known(operands[0])? as usize], result);
+                return None;
+            }
+            (&Op::Compare(op), &[a, b]) => {
+                let holds = self.compare(op, a, b, result)?;
+                builder.constant(Scalar::Bool, holds.into())
+            }
+            (&Op::Binary(op @ (BinaryOp::Min | BinaryOp::Max)), &[a, b]) => {
+                let chosen = self.extreme(op, a, b)?;
+                self.forms.copy(chosen, result);
+                copier.values(&[chosen])[0]
+            }
+            (Op::Binary(BinaryOp::SaturatingSub), &[a, b]) if !copier.source.ty(a).scalar.is_signed() => {
+                let form = self.forms.moving(a).filter(|_| self.forms.is_invariant(b))?;
+                self.assume(&form, a, Greater, false, b);
+                self.forms.subtract(a, b, result);
+                builder.binary(BinaryOp::Sub, operands[0], operands[1])
+            }
+            (Op::Cast, &[a]) => self.cast(builder, a, operands[0], result, copier)?,
+            (&Op::Binary(op @ (BinaryOp::Div | BinaryOp::Rem)), &[a, b])
+                if builder.ty(operands[0]).scalar == Scalar::U64 =>
+            {
+                let form = self.forms.moving(a).filter(|_| self.forms.is_invariant(b))?;
+                self.limits.within(&form, 0, i32::MAX.into());
+                // Any larger divisor gives what this one does.
+                let divisor = builder.binary_int(BinaryOp::Min, operands[1], 1u32 << 31);
+                let [a, b] = [operands[0], divisor].map(|operand| builder.cast(operand, Scalar::U32));
+                let narrow = builder.binary(op, a, b);
+                builder.cast(narrow, Scalar::U64)
+            }
+            _ => return None,
+        };
+        Some([replacement].into_iter().collect())
+    }
+
+    /// Of `a` and `b`, the one that moves along the row, its form, and the one that does not.
+    fn sides(&self, a: Value, b: Value) -> Option<(Value, Linear, Value)> {
+        let (moving, fixed) = if self.forms.is_invariant(b) { (a, b) } else { (b, a) };
+        Some((moving, self.forms.moving(moving).filter(|_| self.forms.is_invariant(fixed))?, fixed))
+    }
+
+    /// The side of `fixed` that a value stays on once the row has started, if `fixed` looks like where it starts.
+    fn past_start(&self, form: &Linear, fixed: Value) -> Option<Ordering> {
+        self.forms.source.int_constant(fixed).filter(|constant| constant.abs() <= NEAR).map(|_| form.scale.cmp(&0))
+    }
+
+    fn compare(&mut self, op: CompareOp, a: Value, b: Value, result: Value) -> Option<bool> {
+        let (moving, form, fixed) = self.sides(a, b)?;
+        let is_equality = matches!(op, CompareOp::Eq | CompareOp::Ne);
+        let is_check = self.asserted.contains(result);
+        let order_if_true = if moving == a { Less } else { Greater };
+        let side = match self.past_start(&form, fixed) {
+            // Under a branch, a check may fail for indices that never get to it.
+            _ if is_check && !is_equality => (self.branches == 0).then_some(order_if_true)?,
+            Some(side) => side,
+            // `x < r` is as likely to test for the first border as for the last.
+            None if !is_equality && form.is_bare() && self.forms.source.definition(fixed).is_none() => return None,
+            None => 0.cmp(&form.scale),
+        };
+        let holds = if is_equality { op == CompareOp::Ne } else { side == order_if_true };
+        let has_borders = self.has_borders || !is_check;
+        self.assume(&form, moving, side, is_equality || holds == (op == CompareOp::Lt), fixed);
+        self.has_borders = has_borders;
+        Some(holds)
+    }
+
+    /// Which operand a `Min` or `Max` gives.
+    fn extreme(&mut self, op: BinaryOp, a: Value, b: Value) -> Option<Value> {
+        let (moving, form, fixed) = self.sides(a, b)?;
+        let winning = if op == BinaryOp::Min { Less } else { Greater };
+        let side = self.past_start(&form, fixed).unwrap_or(winning);
+        self.assume(&form, moving, side, false, fixed);
+        Some(if side == winning { moving } else { fixed })
+    }
+
+    fn assume(&mut self, form: &Linear, value: Value, side: Ordering, strictly: bool, fixed: Value) {
+        self.has_borders = true;
+        self.limits.beside(form, self.forms.source.ty(value).scalar, side, strictly, fixed);
+    }
+
+    /// A narrow index that does not wrap stays linear when widened, and a wide one that fits becomes a float faster.
+    fn cast(&mut self, builder: &mut Builder, old: Value, new: Value, result: Value, copier: &Copier) -> Option<Value> {
+        let (form, from, to) = (self.forms.moving(old)?, builder.ty(new).scalar, copier.source.ty(result).scalar);
+        if to.is_int() {
+            self.limits.within(&form, from.least(), from.greatest());
+            self.forms.copy(old, result);
+            let wide = self.forms.evaluate(builder, &form, &copier.values(&copier.source.body.params));
+            return Some(builder.cast(wide, to));
+        }
+        (from.bytes() == 8).then(|| {
+            self.limits.within(&form, from.least().max(i32::MIN.into()), i32::MAX.into());
+            let narrow = builder.cast(new, Scalar::I32);
+            builder.cast(narrow, to)
+        })
+    }
+}

@@ -1,0 +1,243 @@
+//! Allocates registers, lays the blocks out and encodes them, after the pool of constants.
+
+use super::{X86, machine::*, tables};
+use crate::lanes::{Emitter, MachineCode, blocks::Heat};
+use iced_x86::{Code, Code::*, Encoder, Instruction, OpKind, Register};
+use regalloc2::{Allocation, Block, Edit, Function, InstOrEdit, MachineEnv, PReg, PRegSet, RegallocOptions, VReg};
+
+/// A stack frame is touched at least this often, so that it cannot reach past a guard page.
+const PAGE_BYTES: i32 = 4096;
+
+pub fn assemble(function: &MachineFunction, isa: X86) -> MachineCode {
+    let vectors = register_set(VECTOR, 0..isa.registers() as usize);
+    let machine = MachineEnv {
+        // Mask register 0 cannot be run under.
+        preferred_regs_by_class: [register_set(GENERAL, CALLER_SAVED), vectors, register_set(MASK, 1..8)],
+        non_preferred_regs_by_class: [register_set(GENERAL, CALLEE_SAVED), PRegSet::empty(), PRegSet::empty()],
+        scratch_by_class: [None, None, Some(PReg::new(0, MASK))],
+        fixed_stack_slots: Vec::new(),
+    };
+    let options = RegallocOptions { validate_ssa: cfg!(debug_assertions), ..RegallocOptions::default() };
+    let allocated =
+        regalloc2::run(function, &machine, &options).unwrap_or_else(|error| panic!("register allocation: {error}"));
+    let mut encoder = Encoder::new(64);
+    encoder.set_buffer(function.pool.clone());
+    let mut assembler =
+        Assembler { function, allocated: &allocated, isa, encoder, position: function.pool.len(), jumps: Vec::new() };
+    assembler.prologue();
+    MachineCode { bytes: assembler.blocks(), entry: function.pool.len() }
+}
+
+/// An operand, with its registers chosen.
+#[derive(Clone, Copy)]
+enum Place {
+    Register(Register),
+    Memory { base: Register, index: Register, scale: u8, displacement: i64 },
+    Immediate(i64),
+    Under(Register, bool),
+}
+
+impl Place {
+    fn at(base: Register, displacement: i64) -> Self {
+        Self::Memory { base, index: Register::None, scale: 1, displacement }
+    }
+}
+
+const RSP: Place = Place::Register(Register::RSP);
+const RBP: Place = Place::Register(Register::RBP);
+
+struct Assembler<'a> {
+    function: &'a MachineFunction,
+    allocated: &'a regalloc2::Output,
+    isa: X86,
+    encoder: Encoder,
+    position: usize,
+    /// The end of each jump, and where it goes.
+    jumps: Vec<(usize, Block)>,
+}
+
+impl Assembler<'_> {
+    fn saved_registers(&self) -> [Place; CALLEE_SAVED.len()] {
+        CALLEE_SAVED.map(|number| Place::Register(Register::RAX + number as u32))
+    }
+
+    fn prologue(&mut self) {
+        self.saved_registers().into_iter().chain([RBP]).for_each(|register| self.encode(Push_r64, &[register]));
+        self.encode(Mov_r64_rm64, &[RBP, RSP]);
+        self.encode(And_rm64_imm32, &[RSP, Place::Immediate(-64)]);
+        let mut left = (8 * self.allocated.num_spillslots).next_multiple_of(64) as i32;
+        while left > 0 {
+            self.encode(Sub_rm64_imm32, &[RSP, Place::Immediate(left.min(PAGE_BYTES / 2).into())]);
+            self.encode(Mov_rm64_r64, &[Place::at(Register::RSP, 0), RBP]);
+            left -= PAGE_BYTES / 2;
+        }
+    }
+
+    fn epilogue(&mut self) {
+        self.encode(VEX_Vzeroupper, &[]);
+        self.encode(Leaveq, &[]);
+        self.saved_registers().into_iter().rev().for_each(|register| self.encode(Pop_r64, &[register]));
+        self.encode(Retnq, &[]);
+    }
+
+    /// Where `block` leads, past any blocks that do nothing but jump forward.
+    fn destination(&self, mut block: Block) -> Block {
+        while let &[next] = self.function.block_succs(block)
+            && next > block
+            && self.allocated.block_insts_and_edits(self.function, block).nth(1).is_none()
+        {
+            block = next;
+        }
+        block
+    }
+
+    fn blocks(mut self) -> Vec<u8> {
+        let blocks = (0..self.function.blocks.len()).map(Block::new);
+        let mut layout: Vec<Block> = blocks.filter(|&block| self.destination(block) == block).collect();
+        layout.sort_by_key(|block| std::cmp::Reverse::<Heat>(self.function.blocks[block.index()].heat));
+        let mut starts = vec![0; self.function.blocks.len()];
+        for (position, &block) in layout.iter().enumerate() {
+            starts[block.index()] = self.position;
+            self.block(block, layout.get(position + 1).copied());
+        }
+        let mut bytes = self.encoder.take_buffer();
+        for (end, target) in self.jumps {
+            bytes[end - 4..end].copy_from_slice(&(starts[target.index()] as i32 - end as i32).to_le_bytes());
+        }
+        bytes
+    }
+
+    fn block(&mut self, block: Block, next: Option<Block>) {
+        let successor = |this: &Self, position: usize| this.destination(this.function.block_succs(block)[position]);
+        for item in self.allocated.block_insts_and_edits(self.function, block) {
+            let inst = match item {
+                InstOrEdit::Inst(inst) => inst,
+                InstOrEdit::Edit(&Edit::Move { from, to }) => {
+                    self.copy(from, to);
+                    continue;
+                }
+            };
+            let (group, allocations) = (&self.function.groups[inst.index()], self.allocated.inst_allocs(inst));
+            let find = |register: VReg| {
+                allocations[group.operands.iter().position(|operand| operand.vreg() == register).expect("an operand")]
+            };
+            for step in &group.steps {
+                let places: smallvec::SmallVec<[Place; 4]> =
+                    step.args.iter().map(|&arg| self.resolve(arg, find)).collect();
+                self.encode(step.code, &places);
+            }
+            let last = match group.role {
+                Role::Jump(_) => successor(self, 0),
+                Role::Branch(jumps) => {
+                    let taken = usize::from(Some(successor(self, 0)) == next);
+                    self.jump(jumps[taken], successor(self, taken));
+                    successor(self, 1 - taken)
+                }
+                Role::Return => return self.epilogue(),
+                _ => continue,
+            };
+            if Some(last) != next {
+                self.jump(Jmp_rel32_64, last);
+            }
+        }
+    }
+
+    fn copy(&mut self, from: Allocation, to: Allocation) {
+        let [load, store] = match from.as_reg().or(to.as_reg()).expect("a register").class() {
+            GENERAL => [Mov_r64_rm64, Mov_rm64_r64],
+            VECTOR => tables::moves(self.isa, self.isa.register_bytes()),
+            MASK => [VEX_Kmovq_kr_km64, VEX_Kmovq_m64_kr],
+        };
+        self.encode(if to.is_reg() { load } else { store }, &[self.place(to, WHOLE), self.place(from, WHOLE)]);
+    }
+
+    fn register(&self, allocation: Allocation, bytes: u32) -> Register {
+        let register = allocation.as_reg().expect("a register");
+        let number = register.hw_enc() as u32;
+        number
+            + match (register.class(), bytes.min(self.isa.register_bytes())) {
+                // iced lists AH to BH after the first four.
+                (GENERAL, 1) => Register::AL + if number < 4 { 0 } else { 4 },
+                (GENERAL, 2) => Register::AX,
+                (GENERAL, 4) => Register::EAX,
+                (GENERAL, _) => Register::RAX,
+                (VECTOR, ..=16) => Register::XMM0,
+                (VECTOR, 32) => Register::YMM0,
+                (VECTOR, _) => Register::ZMM0,
+                (MASK, _) => Register::K0,
+            }
+    }
+
+    fn place(&self, allocation: Allocation, bytes: u32) -> Place {
+        match allocation.as_stack() {
+            Some(slot) => Place::at(Register::RSP, 8 * slot.index() as i64),
+            None => Place::Register(self.register(allocation, bytes)),
+        }
+    }
+
+    fn resolve(&self, arg: Arg, find: impl Fn(VReg) -> Allocation) -> Place {
+        let whole = |register| self.register(find(register), WHOLE);
+        match arg {
+            Arg::Write(register, bytes) | Arg::Read(register, bytes) => self.place(find(register), bytes),
+            Arg::Any(register) | Arg::Overwrite(register, _) => self.place(find(register), WHOLE),
+            Arg::At { base, index, scale, displacement } => Place::Memory {
+                base: whole(base),
+                index: index.map_or(Register::None, whole),
+                scale,
+                displacement: displacement.into(),
+            },
+            // iced takes the address itself, and works out the distance.
+            Arg::Pool(offset) => Place::at(Register::RIP, offset.into()),
+            Arg::Immediate(value) => Place::Immediate(value),
+            Arg::Under { mask, zeroing } => Place::Under(whole(mask), zeroing),
+        }
+    }
+
+    fn encode(&mut self, code: Code, places: &[Place]) {
+        let mut instruction = Instruction::new();
+        instruction.set_code(code);
+        for (operand, &place) in (0..).zip(places) {
+            match place {
+                Place::Register(register) => instruction.set_op_register(operand, register),
+                Place::Memory { base, index, scale, displacement } => {
+                    instruction.set_op_kind(operand, OpKind::Memory);
+                    instruction.set_memory_base(base);
+                    instruction.set_memory_index(index);
+                    instruction.set_memory_index_scale(scale.into());
+                    instruction.set_memory_displacement64(displacement as u64);
+                    // 1 asks for the shortest form that fits.
+                    instruction.set_memory_displ_size(u32::from(displacement != 0 || base == Register::RIP));
+                }
+                Place::Immediate(value) => {
+                    instruction.set_op_kind(operand, immediate_kind(code));
+                    instruction.set_immediate_i64(operand, value);
+                }
+                Place::Under(mask, zeroing) => {
+                    instruction.set_op_mask(mask);
+                    instruction.set_zeroing_masking(zeroing);
+                }
+            }
+        }
+        self.append(&instruction);
+    }
+
+    fn jump(&mut self, code: Code, target: Block) {
+        self.append(&Instruction::with_branch(code, 0).expect("a near branch"));
+        self.jumps.push((self.position, target));
+    }
+
+    fn append(&mut self, instruction: &Instruction) {
+        let length = self.encoder.encode(instruction, self.position as u64);
+        self.position += length.unwrap_or_else(|error| panic!("{:?}: {error}", instruction.code()));
+    }
+}
+
+fn immediate_kind(code: Code) -> OpKind {
+    match code {
+        Mov_r64_imm64 => OpKind::Immediate64,
+        Sub_rm64_imm32 | And_rm64_imm32 | Or_rm64_imm32 | Xor_rm64_imm32 | Cmp_rm64_imm32 | Imul_r64_rm64_imm32 => {
+            OpKind::Immediate32to64
+        }
+        _ => OpKind::Immediate8,
+    }
+}

@@ -1,0 +1,87 @@
+//! Loads, stores and the callback.
+
+use super::{X86, machine::*, select::*, tables};
+use crate::{ir::*, lanes::Emitter};
+use Arg::*;
+use iced_x86::Code::*;
+use regalloc2::{Operand, VReg};
+
+impl Selector<'_> {
+    fn address(&mut self, Address { scale, displacement, .. }: Address, operands: &[Value]) -> Arg {
+        let has_index = self.source.ty(operands[1]).is_vector() || self.source.constant(operands[1]) != Some(0);
+        let index = has_index.then(|| self.register(operands[1]));
+        At { base: self.register(operands[0]), index, scale: if has_index { scale } else { 1 }, displacement }
+    }
+
+    pub fn load_or_call(&mut self, op: &RegisterOp, operands: &[Value], ty: Type) -> VReg {
+        let (RegisterOp::Load(address) | RegisterOp::MaskedLoad(address) | RegisterOp::Gather(address)) = *op else {
+            return self.call(operands);
+        };
+        let (at, bytes) = (self.address(address, operands), address.bytes.into());
+        let Some(&mask) = operands.get(2) else {
+            let (code, written) = match ty.scalar {
+                _ if ty.is_vector() => (tables::moves(self.isa, bytes)[0], bytes),
+                Scalar::F32 | Scalar::F64 => (tables::broadcast(self.isa, bytes), WHOLE),
+                scalar => tables::extend(scalar),
+            };
+            return self.emit_sized(self.class(ty), written, code, &[at]);
+        };
+        let (code, mask) = (self.code(&Op::Register(op.clone()), ty.scalar), self.register(mask));
+        match (op, self.isa) {
+            (RegisterOp::MaskedLoad(_), X86::Avx2) => self.emit(VECTOR, code, &[whole(mask), at]),
+            (RegisterOp::MaskedLoad(_), X86::Avx512) => self.emit(VECTOR, code, &[at, Under { mask, zeroing: true }]),
+            _ => {
+                let ((copy, spent), clear) = (self.spend(mask), self.code(&Op::Binary(BinaryOp::Xor), ty.scalar));
+                self.compute(VECTOR, |result| {
+                    [copy, step(clear, [Write(result, WHOLE); 3]), step(code, [Write(result, WHOLE), at, spent])]
+                })
+            }
+        }
+    }
+
+    /// A gather or scatter clears its mask as it goes. Gives the step that copies `mask`, and the copy as an operand.
+    fn spend(&mut self, mask: VReg) -> (Step, Arg) {
+        let copy = self.register_of(mask.class());
+        let code = self.isa.pick([tables::moves(self.isa, self.isa.register_bytes())[0], VEX_Kmovq_kr_km64]);
+        (
+            step(code, [Write(copy, WHOLE), whole(mask)]),
+            self.isa.pick([whole(copy), Under { mask: copy, zeroing: false }]),
+        )
+    }
+
+    pub fn store(&mut self, op: &RegisterOp, operands: &[Value]) {
+        let (RegisterOp::Store(address) | RegisterOp::MaskedStore(address) | RegisterOp::Scatter(address)) = *op else {
+            unreachable!("{op:?} has a result");
+        };
+        let (at, bytes, stored) =
+            (self.address(address, operands), u32::from(address.bytes), operands[operands.len() - 1]);
+        let (ty, value) = (self.source.ty(stored), Read(self.register(stored), bytes));
+        let steps = if let RegisterOp::Store(_) = op {
+            let code = match self.class(ty) {
+                GENERAL => [Mov_rm8_r8, Mov_rm16_r16, Mov_rm32_r32, Mov_rm64_r64][bytes.ilog2() as usize],
+                _ => tables::moves(self.isa, bytes)[1],
+            };
+            vec![step(code, [at, value])]
+        } else {
+            let (code, mask) = (self.code(&Op::Register(op.clone()), ty.scalar), self.register(operands[2]));
+            match (op, self.isa) {
+                (_, X86::Avx2) => vec![step(code, [at, whole(mask), value])],
+                (RegisterOp::MaskedStore(_), _) => vec![step(code, [at, value, Under { mask, zeroing: false }])],
+                _ => {
+                    let (copy, spent) = self.spend(mask);
+                    vec![copy, step(code, [at, value, spent])]
+                }
+            }
+        };
+        self.add(Group::new(steps, &[], Role::Effect));
+    }
+
+    fn call(&mut self, operands: &[Value]) -> VReg {
+        let ([callee, a, b], status) = ([0, 1, 2].map(|at| self.register(operands[at])), self.register_of(GENERAL));
+        let fixed =
+            [Operand::reg_fixed_use(a, RDI), Operand::reg_fixed_use(b, RSI), Operand::reg_fixed_def(status, RAX)];
+        // The callee's older instructions would be slow while the vector registers' upper parts are in use.
+        self.add(Group::new([step(VEX_Vzeroupper, []), step(Call_rm64, [whole(callee)])], &fixed, Role::Call));
+        status
+    }
+}

@@ -1,0 +1,257 @@
+//! Instruction selection: the walk over a function, and the operands that every kind of instruction shares.
+//!
+//! A pattern may look through the instructions that define its operands. Those that end up unused are dropped.
+
+use super::{X86, machine::*, tables};
+use crate::ir::*;
+use crate::lanes::Emitter;
+use crate::lanes::blocks::{BlockSink, Heat, flatten};
+use cranelift_entity::SecondaryMap;
+use iced_x86::Code;
+use regalloc2::{Block, Operand, OperandKind, RegClass, VReg};
+use rustc_hash::FxHashMap;
+
+/// How many constants stay at hand in registers. Any more would be spilled, where they could just be loaded again.
+const RECENT_CONSTANTS: usize = 3;
+
+pub fn select(isa: X86, source: &Function) -> MachineFunction {
+    let (values, blocks, order, pool, pooled, recent) = Default::default();
+    let mut selector =
+        Selector { isa, source, uses: source.use_counts(), values, registers: 0, blocks, order, pool, pooled, recent };
+    let entry = selector.block(&[], Heat::Hot);
+    selector.start(entry);
+    let frame = selector.register_of(GENERAL);
+    selector.values[source.body.params[0]] = Some(frame);
+    selector.add(Group::new([], &[Operand::reg_fixed_def(frame, RDI)], Role::Effect));
+    flatten(source, &mut selector);
+    selector.into_function()
+}
+
+pub struct Selector<'a> {
+    pub isa: X86,
+    pub source: &'a Function,
+    pub uses: SecondaryMap<Value, u32>,
+    values: SecondaryMap<Value, Option<VReg>>,
+    registers: usize,
+    /// In the order in which they were made, which is how successors are numbered until the end.
+    blocks: Vec<(BasicBlock, Vec<Group>)>,
+    /// The blocks that have been started.
+    order: Vec<usize>,
+    pool: Vec<u8>,
+    pooled: FxHashMap<Vec<u8>, u32>,
+    recent: Vec<(Value, VReg)>,
+}
+
+impl BlockSink for Selector<'_> {
+    type Block = Block;
+
+    fn block(&mut self, params: &[Value], heat: Heat) -> Block {
+        let params = params.iter().map(|&param| {
+            let register = self.register_of(self.class(self.source.ty(param)));
+            *self.values[param].insert(register)
+        });
+        let (params, (successors, predecessors)) = (params.collect(), Default::default());
+        self.blocks.push((BasicBlock { params, first_group: 0, successors, predecessors, heat }, Vec::new()));
+        Block::new(self.blocks.len() - 1)
+    }
+
+    fn start(&mut self, block: Block) {
+        self.order.push(block.index());
+        self.recent.clear();
+    }
+
+    fn inst(&mut self, data: &InstData) {
+        let ty = data.results.first().map(|&result| self.source.ty(result));
+        let register = match (&data.op, ty) {
+            (Op::Const(_) | Op::Undefined | Op::Cold | Op::Register(RegisterOp::Bytes(_)), _) => return,
+            (Op::Register(op), None) => return self.store(op, &data.operands),
+            (Op::Register(op), Some(ty)) if !data.op.is_pure() => self.load_or_call(op, &data.operands, ty),
+            (op, Some(ty)) if self.class(ty) == GENERAL => self.scalar(op, &data.operands, ty.scalar),
+            (op, Some(ty)) if ty.scalar == Scalar::Bool => self.mask(op, &data.operands, ty),
+            (op, Some(ty)) => self.vector(op, &data.operands, ty),
+            (op, None) => unreachable!("{op} in x86"),
+        };
+        self.values[data.results[0]] = Some(register);
+    }
+
+    fn jump(&mut self, block: Block, values: &[Value]) {
+        let arguments = values.iter().map(|&value| self.register(value)).collect();
+        self.end(Group::new([], &[], Role::Jump(arguments)), &[block]);
+    }
+
+    fn branch(&mut self, condition: Value, yes: Block, no: Block) {
+        let (test, condition) = self.test(condition);
+        self.end(Group::new([test], &[], Role::Branch([condition.jump(), condition.negated().jump()])), &[yes, no]);
+    }
+
+    fn finish(&mut self, status: Value) {
+        let status = Operand::reg_fixed_use(self.register(status), RAX);
+        self.end(Group::new([], &[status], Role::Return), &[]);
+    }
+}
+
+impl Selector<'_> {
+    fn current(&mut self) -> &mut (BasicBlock, Vec<Group>) {
+        &mut self.blocks[self.order[self.order.len() - 1]]
+    }
+
+    fn end(&mut self, last: Group, successors: &[Block]) {
+        self.add(last);
+        self.current().0.successors = successors.into();
+    }
+
+    fn into_function(self) -> MachineFunction {
+        let mut numbers = vec![Block::invalid(); self.blocks.len()];
+        self.order.iter().enumerate().for_each(|(position, &made)| numbers[made] = Block::new(position));
+        let mut started: Vec<_> =
+            self.blocks.into_iter().zip(&numbers).filter(|(_, number)| number.is_valid()).collect();
+        started.sort_by_key(|(_, number)| **number);
+
+        // Every use comes after its definition in this order, so one pass backwards finds all that is unused.
+        let mut is_used = vec![false; self.registers];
+        for ((_, groups), _) in started.iter_mut().rev() {
+            groups.reverse();
+            groups.retain(|group| {
+                let defines_used =
+                    |operand: &Operand| operand.kind() == OperandKind::Def && is_used[operand.vreg().vreg()];
+                let is_needed = group.role != Role::Compute || group.operands.iter().any(defines_used);
+                let passed = if let Role::Jump(arguments) = &group.role { &arguments[..] } else { &[] };
+                let used = group.operands.iter().map(|operand| operand.vreg()).chain(passed.iter().copied());
+                used.filter(|_| is_needed).for_each(|register| is_used[register.vreg()] = true);
+                is_needed
+            });
+        }
+
+        let (mut groups, mut blocks) = (Vec::new(), Vec::<BasicBlock>::new());
+        for ((block, reversed), _) in started {
+            let successors = block.successors.iter().map(|made| numbers[made.index()]).collect();
+            blocks.push(BasicBlock { first_group: groups.len(), successors, ..block });
+            groups.extend(reversed.into_iter().rev());
+        }
+        for block in 0..blocks.len() {
+            blocks[block]
+                .successors
+                .clone()
+                .iter()
+                .for_each(|successor| blocks[successor.index()].predecessors.push(Block::new(block)));
+        }
+        MachineFunction {
+            groups,
+            blocks,
+            registers: self.registers,
+            register_bytes: self.isa.register_bytes(),
+            pool: self.pool,
+        }
+    }
+
+    pub fn class(&self, ty: Type) -> RegClass {
+        match ty.scalar {
+            Scalar::Bool if ty.is_vector() => self.isa.pick([VECTOR, MASK]),
+            scalar if ty.is_vector() || scalar.is_float() => VECTOR,
+            _ => GENERAL,
+        }
+    }
+
+    pub fn register_of(&mut self, class: RegClass) -> VReg {
+        self.registers += 1;
+        VReg::new(self.registers - 1, class)
+    }
+
+    pub fn add(&mut self, group: Group) {
+        self.current().1.push(group);
+    }
+
+    /// Adds the steps that `steps` makes for a new register, and gives that.
+    pub fn compute<const N: usize>(&mut self, class: RegClass, steps: impl FnOnce(VReg) -> [Step; N]) -> VReg {
+        let result = self.register_of(class);
+        self.add(Group::new(steps(result), &[], Role::Compute));
+        result
+    }
+
+    /// Adds `code`, with the first `bytes` of a new register as its first operand.
+    pub fn emit_sized(&mut self, class: RegClass, bytes: u32, code: Code, args: &[Arg]) -> VReg {
+        self.compute(class, |result| {
+            [Step { code, args: [Arg::Write(result, bytes)].iter().chain(args).copied().collect() }]
+        })
+    }
+
+    /// Adds `code`, with a new register as its first operand.
+    pub fn emit(&mut self, class: RegClass, code: Code, args: &[Arg]) -> VReg {
+        self.emit_sized(class, WHOLE, code, args)
+    }
+
+    /// Adds the instruction that the table has for `op` on `scalar`s.
+    pub fn emit_vector(&mut self, op: Op, scalar: Scalar, args: &[Arg]) -> VReg {
+        self.emit(VECTOR, self.code(&op, scalar), args)
+    }
+
+    pub fn code(&self, op: &Op, scalar: Scalar) -> Code {
+        tables::vector(self.isa, op, scalar).unwrap_or_else(|| unreachable!("{op} of {scalar} in {:?}", self.isa))
+    }
+
+    /// A constant vector of `bytes`, repeated to fill a register.
+    pub fn pool(&mut self, bytes: &[u8]) -> Arg {
+        let bytes = bytes.repeat(self.isa.register_bytes() as usize / bytes.len());
+        Arg::Pool(*self.pooled.entry(bytes).or_insert_with_key(|bytes| {
+            self.pool.extend(bytes);
+            (self.pool.len() - bytes.len()) as u32
+        }))
+    }
+
+    /// A constant vector with `bits` in each lane of `scalar`.
+    pub fn pool_lanes(&mut self, scalar: Scalar, bits: u64) -> Arg {
+        self.pool(&bits.to_le_bytes()[..scalar.bytes() as usize])
+    }
+
+    pub fn load_vector(&mut self, from: Arg) -> VReg {
+        self.emit(VECTOR, tables::moves(self.isa, self.isa.register_bytes())[0], &[from])
+    }
+
+    /// The register that holds `value`. A constant is made where it is used.
+    pub fn register(&mut self, value: Value) -> VReg {
+        if let Some(register) =
+            self.values[value].or_else(|| Some(self.recent.iter().find(|(recent, _)| *recent == value)?.1))
+        {
+            return register;
+        }
+        let (ty, bits) = (self.source.ty(value), self.source.constant(value).unwrap_or(0));
+        let register = match self.class(ty) {
+            GENERAL => self.emit(GENERAL, Code::Mov_r64_imm64, &[Arg::Immediate(ty.scalar.to_int(bits) as i64)]),
+            MASK => {
+                let all = self.pool_lanes(Scalar::U64, bits.wrapping_neg());
+                self.emit(MASK, Code::VEX_Kmovq_kr_km64, &[all])
+            }
+            _ => {
+                let constant = self.any(value);
+                self.load_vector(constant)
+            }
+        };
+        self.recent.insert(0, (value, register));
+        self.recent.truncate(RECENT_CONSTANTS);
+        register
+    }
+
+    pub fn read(&mut self, value: Value) -> Arg {
+        whole(self.register(value))
+    }
+
+    /// `value` as the one operand that may be in memory.
+    pub fn any(&mut self, value: Value) -> Arg {
+        let (ty, bits) = (self.source.ty(value), self.source.constant(value).unwrap_or(0));
+        match self.source.definition(value) {
+            _ if self.values[value].is_some() || self.class(ty) != VECTOR => Arg::Any(self.register(value)),
+            Some((Op::Register(RegisterOp::Bytes(bytes)), _)) => self.pool(bytes),
+            _ if ty.scalar == Scalar::Bool => self.pool_lanes(Scalar::U64, bits.wrapping_neg()),
+            _ => self.pool_lanes(ty.scalar, bits),
+        }
+    }
+
+    /// Whether `value` is in the pool, and so is best given as the operand that may be in memory.
+    pub fn is_pooled(&self, value: Value) -> bool {
+        self.values[value].is_none()
+    }
+}
+
+pub fn whole(register: VReg) -> Arg {
+    Arg::Read(register, WHOLE)
+}

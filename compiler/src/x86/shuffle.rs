@@ -1,0 +1,163 @@
+//! Instructions that move lanes. Most of x86's work within each 16-byte block, and the others need wide lanes.
+
+use super::{X86, machine::*, select::*, tables};
+use crate::{ir::*, lanes::Emitter};
+use Arg::*;
+use iced_x86::Code::*;
+use regalloc2::VReg;
+
+/// In a table for `vpshufb`, this gives a zero byte.
+const ZERO: u8 = 0x80;
+
+impl Selector<'_> {
+    pub fn widen(&mut self, a: Value, first: u8, ty: Type) -> VReg {
+        // A mask on AVX2 is widened as a signed integer.
+        let [from, to] = [self.source.ty(a), ty].map(|ty| match ty.scalar {
+            Scalar::Bool => Scalar::int(self.isa.register_bytes() / u32::from(ty.lanes), true),
+            scalar => scalar,
+        });
+        let (mut register, skipped) = (self.register(a), i64::from(first) * i64::from(from.bytes()));
+        if self.isa == X86::Avx512 && skipped > 0 {
+            let args = [whole(register), whole(register), Immediate(skipped / 8)];
+            register = self.emit(VECTOR, EVEX_Valignq_zmm_k1z_zmm_zmmm512b64_imm8, &args);
+        }
+        if self.isa == X86::Avx2 && skipped >= 16 {
+            register = self.emit_sized(VECTOR, 16, VEX_Vextracti128_xmmm128_ymm_imm8, &[whole(register), Immediate(1)]);
+        }
+        if self.isa == X86::Avx2 && skipped % 16 > 0 {
+            register =
+                self.emit_sized(VECTOR, 16, VEX_Vpsrldq_xmm_xmm_imm8, &[Read(register, 16), Immediate(skipped % 16)]);
+        }
+        self.emit(VECTOR, tables::widen(self.isa, from, to), &[Read(register, u32::from(ty.lanes) * from.bytes())])
+    }
+
+    pub fn narrow(&mut self, a: Value, b: Value, to: Scalar) -> VReg {
+        let packed = match to.bytes() {
+            _ if to.is_float() => {
+                let args = [whole(self.demote(a)), Read(self.demote(b), self.isa.register_bytes() / 2), Immediate(1)];
+                let insert = [VEX_Vinsertf128_ymm_ymm_xmmm128_imm8, EVEX_Vinsertf64x4_zmm_k1z_zmm_ymmm256_imm8];
+                return self.emit(VECTOR, self.isa.pick(insert), &args);
+            }
+            4 => {
+                let args = [self.read(a), self.any(b), Immediate(0b10_00_10_00)];
+                self.emit(
+                    VECTOR,
+                    self.isa.pick([VEX_Vshufps_ymm_ymm_ymmm256_imm8, EVEX_Vshufps_zmm_k1z_zmm_zmmm512b32_imm8]),
+                    &args,
+                )
+            }
+            bytes => {
+                let args = [a, b]
+                    .map(|half| whole(self.with_bits(BinaryOp::And, half, Scalar::int(2 * bytes, false), to.ones())));
+                let pack = match bytes {
+                    1 => [VEX_Vpackuswb_ymm_ymm_ymmm256, EVEX_Vpackuswb_zmm_k1z_zmm_zmmm512],
+                    _ => [VEX_Vpackusdw_ymm_ymm_ymmm256, EVEX_Vpackusdw_zmm_k1z_zmm_zmmm512b32],
+                };
+                self.emit(VECTOR, self.isa.pick(pack), &args)
+            }
+        };
+        self.unzip_packed(packed)
+    }
+
+    /// Packing takes 8 bytes from each operand in turn. This puts all of the first's first.
+    pub fn unzip_packed(&mut self, packed: VReg) -> VReg {
+        match self.isa {
+            X86::Avx2 => self.emit(VECTOR, VEX_Vpermq_ymm_ymmm256_imm8, &[whole(packed), Immediate(0b11_01_10_00)]),
+            X86::Avx512 => self.permute_two([packed; 2], &[0, 2, 4, 6, 1, 3, 5, 7], 8),
+        }
+    }
+
+    pub fn shuffle(&mut self, a: Value, b: Value, lanes: &[u8], lane_bytes: u32) -> VReg {
+        let sources = [self.register(a), self.register(b)];
+        let in_units = |unit: u32| -> Vec<u8> {
+            let each = (lane_bytes / unit) as u8;
+            lanes.iter().flat_map(|&lane| lane * each..(lane + 1) * each).collect()
+        };
+        match (self.isa, lane_bytes) {
+            (X86::Avx512, 1) => self.shuffle_bytes_by_words(sources, lanes),
+            (X86::Avx512, _) => self.permute_two(sources, lanes, lane_bytes),
+            (X86::Avx2, 1 | 2) => self.shuffle_bytes_by_blocks(sources, &in_units(1)),
+            (X86::Avx2, _) => self.shuffle_words_by_blending(sources, &in_units(4)),
+        }
+    }
+
+    fn table(&mut self, lanes: &[u8], lane_bytes: u32) -> VReg {
+        let bytes = lanes.iter().flat_map(|&lane| u64::from(lane).to_le_bytes().into_iter().take(lane_bytes as usize));
+        let table = self.pool(&bytes.collect::<Vec<u8>>());
+        self.load_vector(table)
+    }
+
+    fn permute_two(&mut self, [a, b]: [VReg; 2], lanes: &[u8], lane_bytes: u32) -> VReg {
+        let [of_one, of_two] = match lane_bytes {
+            2 => [EVEX_Vpermw_zmm_k1z_zmm_zmmm512, EVEX_Vpermi2w_zmm_k1z_zmm_zmmm512],
+            4 => [EVEX_Vpermd_zmm_k1z_zmm_zmmm512b32, EVEX_Vpermi2d_zmm_k1z_zmm_zmmm512b32],
+            _ => [EVEX_Vpermq_zmm_k1z_zmm_zmmm512b64, EVEX_Vpermi2q_zmm_k1z_zmm_zmmm512b64],
+        };
+        let table = self.table(lanes, lane_bytes);
+        match a == b {
+            true => self.emit(VECTOR, of_one, &[whole(table), Any(a)]),
+            false => self.compute(VECTOR, |result| [step(of_two, [Overwrite(result, table), whole(a), Any(b)])]),
+        }
+    }
+
+    /// The bytes of each register that its table names within each block, all merged.
+    fn merge_bytes(&mut self, parts: Vec<(VReg, Vec<u8>)>) -> VReg {
+        let code = self.isa.pick([VEX_Vpshufb_ymm_ymm_ymmm256, EVEX_Vpshufb_zmm_k1z_zmm_zmmm512]);
+        let picked = parts.into_iter().map(|(register, table)| {
+            let table = self.pool(&table);
+            self.emit(VECTOR, code, &[whole(register), table])
+        });
+        let picked: Vec<VReg> = picked.collect();
+        let merged = picked
+            .into_iter()
+            .reduce(|a, b| self.emit_vector(Op::Binary(BinaryOp::Or), Scalar::U8, &[whole(a), whole(b)]));
+        merged.expect("a source")
+    }
+
+    /// Brings each even byte's word into place, and then each odd byte's.
+    fn shuffle_bytes_by_words(&mut self, sources: [VReg; 2], bytes: &[u8]) -> VReg {
+        let parts = [0, 1].map(|parity| {
+            let words: Vec<u8> = bytes.chunks(2).map(|pair| pair[parity] / 2).collect();
+            let table = bytes
+                .iter()
+                .enumerate()
+                .map(|(at, byte)| if at % 2 == parity { (at as u8 & 14) + byte % 2 } else { ZERO });
+            (self.permute_two(sources, &words, 2), table.collect())
+        });
+        self.merge_bytes(parts.into())
+    }
+
+    /// Takes bytes from each source as it is, and with its blocks swapped.
+    fn shuffle_bytes_by_blocks(&mut self, sources: [VReg; 2], bytes: &[u8]) -> VReg {
+        let mut parts = Vec::new();
+        for (source, crosses) in [(0, false), (0, true), (1, false), (1, true)] {
+            let is_from_here = |at: u8, byte: u8| byte / 32 == source && (byte % 32 / 16 != at / 16) == crosses;
+            let table: Vec<u8> =
+                (0..).zip(bytes).map(|(at, &byte)| if is_from_here(at, byte) { byte % 16 } else { ZERO }).collect();
+            if table.iter().any(|&byte| byte != ZERO) {
+                let register = sources[usize::from(source)];
+                let swapped =
+                    self.emit(VECTOR, VEX_Vpermq_ymm_ymmm256_imm8, &[whole(register), Immediate(0b01_00_11_10)]);
+                parts.push((if crosses { swapped } else { register }, table));
+            }
+        }
+        self.merge_bytes(parts)
+    }
+
+    fn shuffle_words_by_blending(&mut self, sources: [VReg; 2], words: &[u8]) -> VReg {
+        let table = self.table(words, 4);
+        let [a, b] = [0, 1].map(|source| {
+            let is_in_place = (0..).zip(words).all(|(at, word)| word / 8 != source || word % 8 == at);
+            let register = sources[usize::from(source)];
+            if is_in_place {
+                register
+            } else {
+                self.emit(VECTOR, VEX_Vpermd_ymm_ymm_ymmm256, &[whole(table), Any(register)])
+            }
+        });
+        match words.iter().rev().fold(0, |from_b, word| 2 * from_b + i64::from(word / 8)) {
+            0 => a,
+            from_b => self.emit(VECTOR, VEX_Vpblendd_ymm_ymm_ymmm256_imm8, &[whole(a), Any(b), Immediate(from_b)]),
+        }
+    }
+}

@@ -1,0 +1,100 @@
+//! The CPU devices: compiling a plan's functions when they are first needed.
+
+mod code;
+mod launch;
+mod spread;
+
+use crate::backend::{Backend, Executable};
+use crate::{Error, slice::Slice};
+use code::Code;
+use lanecast_compiler::ir::{FunctionId, Module};
+use lanecast_compiler::lanes::{self, Emitter, Variant};
+use lanecast_compiler::{Plan, SerialCode, cranelift::Cranelift, x86::X86};
+use std::sync::{Arc, OnceLock};
+
+pub struct Cpu(Arc<dyn Emitter>);
+
+impl Cpu {
+    /// The names of the CPU devices, fastest first.
+    pub const NAMES: [&str; 3] = ["cpu:avx512", "cpu:avx2", "cpu:cranelift"];
+
+    /// Opens one of [`Cpu::NAMES`].
+    pub fn open(device: &'static str) -> Result<Self, Error> {
+        let emitter: Result<Arc<dyn Emitter>, String> = match device {
+            "cpu:cranelift" => {
+                Cranelift::for_host().map(|emitter| Arc::new(emitter) as _).map_err(|error| error.to_string())
+            }
+            _ => {
+                let isa = if device == "cpu:avx2" { X86::Avx2 } else { X86::Avx512 };
+                missing_feature(isa)
+                    .map_or(Ok(Arc::new(isa)), |feature| Err(format!("this processor has no {feature}")))
+            }
+        };
+        emitter.map(Self).map_err(|reason| Error::Unavailable { device, reason })
+    }
+}
+
+#[cfg(target_arch = "x86_64")]
+fn missing_feature(isa: X86) -> Option<&'static str> {
+    macro_rules! missing {
+        ($($feature:tt)*) => { None$(.or((!is_x86_feature_detected!($feature)).then_some($feature)))* };
+    }
+    let avx512 = missing!("avx512f" "avx512bw" "avx512cd" "avx512dq" "avx512vl").filter(|_| isa == X86::Avx512);
+    avx512.or(missing!("avx2" "fma" "bmi1" "bmi2" "lzcnt" "popcnt"))
+}
+
+#[cfg(not(target_arch = "x86_64"))]
+fn missing_feature(_: X86) -> Option<&'static str> {
+    Some("x86-64 instructions")
+}
+
+impl Backend for Cpu {
+    fn compile(&self, module: Module) -> Result<Box<dyn Executable>, Error> {
+        let plan = Plan::new(module, SerialCode::OnHost)?;
+        let functions = plan.module().functions.values();
+        let mut routines: Vec<_> =
+            functions.map(|function| Routine { work: lanes::estimate_work(function), ..Routine::default() }).collect();
+        for (function, dimensions) in plan.dispatches() {
+            routines[function.as_u32() as usize].dimensions = dimensions.into();
+        }
+        Ok(Box::new(Kernel { plan, emitter: self.0.clone(), routines }))
+    }
+}
+
+struct Kernel {
+    plan: Plan,
+    emitter: Arc<dyn Emitter>,
+    /// One for each function of the plan.
+    routines: Vec<Routine>,
+}
+
+#[derive(Default)]
+struct Routine {
+    dimensions: usize,
+    /// A guess at the operations in one iteration.
+    work: u64,
+    variants: [OnceLock<Result<Code, Error>>; Variant::COUNT],
+}
+
+impl Kernel {
+    fn routine(&self, function: FunctionId) -> &Routine {
+        &self.routines[function.as_u32() as usize]
+    }
+
+    fn code(&self, function: FunctionId, variant: Variant) -> Result<&Code, Error> {
+        let routine = self.routine(function);
+        let compiled = routine.variants[variant.index()].get_or_init(|| {
+            let lowered = lanes::lower(&self.plan, function, routine.dimensions, variant, &*self.emitter);
+            let machine_code =
+                self.emitter.emit(&lowered.function).map_err(|error| Error::Device(error.to_string()))?;
+            Code::new(&machine_code, lowered.frame_bytes)
+        });
+        compiled.as_ref().map_err(Error::clone)
+    }
+}
+
+impl Executable for Kernel {
+    fn run(&self, scalars: &[u64], slices: &mut [Slice], results: &mut [u64]) -> Result<(), Error> {
+        launch::launch(self, scalars, slices, results)
+    }
+}
