@@ -28,6 +28,7 @@ impl Plan {
         let mut kernel = passes::inline_calls(&mut module)?;
         module.check(&kernel);
         kernel = passes::promote_variables(&kernel);
+        kernel = passes::unroll_loops(&kernel).unwrap_or(kernel);
         // Only now are indices known to be constant, and an array's elements may be the indices of another.
         while let Some(promoted) = passes::promote_arrays(&module, &kernel) {
             kernel = passes::promote_variables(&promoted);
@@ -36,7 +37,14 @@ impl Plan {
         module.functions = passes::outline_dispatches(&kernel, serial);
         module.entry = module.functions.keys().next_back().expect("the host steps");
         module.functions.values().for_each(|function| module.check(function));
-        Ok(Self { module })
+        let plan = Self { module };
+        for (function, bounds) in plan.dispatched() {
+            let extent =
+                |range: &[Value]| Some(plan.host().constant(range[1])?.saturating_sub(plan.host().constant(range[0])?));
+            let extents: Vec<_> = bounds.chunks(2).map(extent).collect();
+            passes::refuse_races(&plan.module, &plan.module.functions[function], &extents)?;
+        }
+        Ok(plan)
     }
 
     /// The host steps and the dispatches, with the memories and faults that they use.
@@ -51,10 +59,15 @@ impl Plan {
 
     /// The function and the number of dimensions of each dispatch.
     pub fn dispatches(&self) -> Vec<(FunctionId, u8)> {
+        self.dispatched().into_iter().map(|(function, bounds)| (function, bounds.len() as u8 / 2)).collect()
+    }
+
+    /// The function of each dispatch, and the host's values for its bounds.
+    fn dispatched(&self) -> Vec<(FunctionId, &[Value])> {
         let mut dispatches = Vec::new();
         self.host().walk(&self.host().body.insts, &mut |_, data| {
             if let Op::Dispatch { function, dimensions } = data.op {
-                dispatches.push((function, dimensions));
+                dispatches.push((function, &data.operands[..2 * usize::from(dimensions)]));
             }
         });
         dispatches

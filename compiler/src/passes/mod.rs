@@ -7,7 +7,9 @@ mod limits;
 mod linear;
 mod narrow;
 mod outline;
+mod races;
 mod rewrite;
+mod unroll;
 mod variables;
 
 pub use arrays::promote_arrays;
@@ -15,5 +17,7 @@ pub use inline::inline_calls;
 pub use interior::find_interior;
 pub use narrow::narrow_integers;
 pub use outline::outline_dispatches;
+pub use races::refuse_races;
 pub use rewrite::{Copier, copy_call, rewrite};
+pub use unroll::unroll_loops;
 pub use variables::promote_variables;

@@ -83,7 +83,13 @@ pub fn module(seed: u64) -> Module {
     builder.close();
     builder.break_to(Label::FUNCTION, &[]);
     let functions = PrimaryMap::from_iter([builder.finish(Vec::new())]);
-    Module { entry: FunctionId::new(0), functions, memories, faults, options: Options::default() }
+    Module {
+        entry: FunctionId::new(0),
+        functions,
+        memories,
+        faults,
+        options: Options { scatter: true, ..Options::default() },
+    }
 }
 
 struct Generator {
