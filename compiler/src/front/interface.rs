@@ -1,0 +1,193 @@
+//! What crosses between the host and a kernel: arguments, constants and results. See [`Type`] for their words.
+
+use super::syntax::{Fact, Part};
+use super::value::{Choice, Place, Value};
+use super::witness::{Adt, AdtKind, Constant, Kernel, Layout, Parameter, Type, Witness};
+use super::{Evaluator, Flow, Stop, location};
+use crate::Diagnostic;
+use crate::ir::{self, CompareOp, Label, MemoryData, MemoryKind, Scalar};
+use std::sync::Arc;
+
+impl Type {
+    /// The type of each word. Those that variants share are `U64`.
+    fn words(&self) -> Vec<Scalar> {
+        let all = |types: &[Self]| types.iter().flat_map(Self::words).collect::<Vec<_>>();
+        match self {
+            Self::Scalar(scalar) => vec![*scalar],
+            Self::Tuple(fields) => all(fields),
+            Self::Array(element, len) => element.words().repeat(*len),
+            Self::Reference(target) => target.words(),
+            Self::Adt(Adt { kind: AdtKind::Enum, .. }, variants) => {
+                let largest = variants.iter().map(|fields| all(fields).len()).max().unwrap_or(0);
+                [vec![Scalar::U32], vec![Scalar::U64; largest]].concat()
+            }
+            Self::Adt(_, variants) => all(&variants[0]),
+        }
+    }
+}
+
+impl Evaluator<'_> {
+    /// Evaluates the whole kernel, and gives the types of its results.
+    pub(super) fn kernel(&mut self, kernel: &Kernel) -> Result<Vec<ir::Type>, Diagnostic> {
+        let syntax = self.calls.instance(kernel.function).syntax;
+        self.builder.location = location(syntax, &syntax.at);
+        let words = kernel.result.words();
+        match self.launch(kernel, &words) {
+            Ok(()) | Err(Stop::Diverged) => Ok(words.into_iter().map(Into::into).collect()),
+            Err(Stop::Refused(diagnostic)) => Err(*diagnostic),
+        }
+    }
+
+    fn launch(&mut self, kernel: &Kernel, result_words: &[Scalar]) -> Flow<()> {
+        // The slices come first among the memories, so that a reference's target is the same in every pass.
+        let mut slices = Vec::new();
+        for (name, parameter) in &kernel.parameters {
+            if let Parameter::Slice { element, writable } = parameter {
+                slices.push(self.slice_memory(name, element, *writable)?);
+            }
+        }
+        let mut slices = slices.into_iter();
+        let arguments = kernel.parameters.iter().map(|(_, parameter)| match parameter {
+            Parameter::Slice { .. } => {
+                let (whole, len) = (slices.next().expect("just made").into(), self.builder.parameter(Scalar::U64));
+                Ok(Value::reference(Place::Slice { whole, start: self.index(0), len }))
+            }
+            Parameter::Value(ty) => {
+                let words: Vec<_> = ty.words().into_iter().map(|scalar| self.builder.parameter(scalar)).collect();
+                self.assemble(ty, &mut &words[..])
+            }
+        });
+        let arguments = arguments.collect::<Flow<_>>()?;
+        let result = self.call(kernel.function, arguments)?;
+        let mut words = Vec::new();
+        self.disassemble(&kernel.result, &Place::Value(result), &mut words)?;
+        let words: Vec<_> =
+            words.into_iter().zip(result_words).map(|(word, &scalar)| self.reinterpret(word, scalar)).collect();
+        self.builder.break_to(Label::FUNCTION, &words);
+        Ok(())
+    }
+
+    /// The place of all the elements of the next slice argument.
+    fn slice_memory(&mut self, name: &'static str, element: &Arc<Layout>, writable: bool) -> Flow<Place> {
+        let Ok(element_bytes @ 1..) = u32::try_from(element.bytes()) else {
+            return self.refuse(format!("an element of `{name}` must take at least one byte, and less than 4 GiB"));
+        };
+        let kind = MemoryKind::Argument { slice: self.memories.len() as u32, writable };
+        let memory = self.memories.push(MemoryData { name, kind, element_bytes });
+        let (access, layout) =
+            (ir::Access { memory, stride: 0, offset: 0 }, Layout::Array(element.clone(), usize::MAX));
+        Ok(Place::Memory { access, index: self.index(0), layout: layout.into() })
+    }
+
+    pub(super) fn constant_fact(&mut self, fact: Fact) -> Flow<Value> {
+        let Witness::Constant(constant) = self.witness(fact) else { panic!("a witness is not of a constant") };
+        self.constant(constant)
+    }
+
+    pub(super) fn constant(&mut self, compute: fn() -> Constant) -> Flow<Value> {
+        if let Some(&table) = self.tables.get(&(compute as usize)) {
+            return Ok(Value::Stored(table));
+        }
+        let Constant { ty, words } = compute();
+        let words: Vec<_> =
+            ty.words().into_iter().zip(words).map(|(scalar, bits)| self.builder.constant(scalar, bits)).collect();
+        let value = self.assemble(&ty, &mut &words[..])?;
+        if let Value::Stored(table) = value {
+            self.tables.insert(compute as usize, table);
+        }
+        Ok(value)
+    }
+
+    /// Takes a value's words from the front of `words`.
+    fn assemble(&mut self, ty: &Type, words: &mut &[ir::Value]) -> Flow<Value> {
+        let all = |this: &mut Self, types: &[Type], words: &mut &[ir::Value]| {
+            types.iter().map(|ty| this.assemble(ty, words)).collect::<Flow<Vec<_>>>()
+        };
+        match ty {
+            Type::Scalar(scalar) => {
+                let word = *words.split_off_first().expect("a word for each scalar");
+                Ok(Value::Leaf(self.reinterpret(word, *scalar)))
+            }
+            Type::Tuple(fields) => all(self, fields, words).map(Value::tuple),
+            Type::Reference(target) => self.assemble(target, words).map(|value| Value::reference(Place::Value(value))),
+            Type::Array(element, len) => {
+                let elements = (0..*len).map(|_| self.assemble(element, words)).collect::<Flow<_>>()?;
+                self.array(elements)
+            }
+            Type::Adt(adt @ Adt { kind: AdtKind::Enum, .. }, variants) => {
+                let own = words.split_off(..ty.words().len()).expect("a word for each scalar");
+                let (tag, mut cases) = (self.reinterpret(own[0], Scalar::U32), Vec::new());
+                for (variant, fields) in (0..).zip(variants) {
+                    if self.builder.known(tag).is_none_or(|known| known == u64::from(variant)) {
+                        let fields = all(self, fields, &mut &own[1..])?;
+                        cases.push((variant, Value::record(&adt.variants[variant as usize], fields)));
+                    }
+                }
+                Ok(Value::Enum(adt, Choice { tag, cases: cases.into() }))
+            }
+            Type::Adt(adt, variants) => all(self, &variants[0], words).map(|fields| self.adt(adt, 0, fields)),
+        }
+    }
+
+    /// Adds the words of what is at `place` to `words`.
+    fn disassemble(&mut self, ty: &Type, place: &Place, words: &mut Vec<ir::Value>) -> Flow<()> {
+        match ty {
+            Type::Scalar(_) => words.push(self.read(place)?.leaf()),
+            Type::Reference(_) => unreachable!("a kernel returns no reference"),
+            Type::Tuple(fields) => self.disassemble_parts(fields, place, false, words)?,
+            Type::Array(element, len) => {
+                self.disassemble_parts(std::iter::repeat_n(&**element, *len), place, true, words)?
+            }
+            Type::Adt(_, variants) => match self.read(place)? {
+                Value::Enum(_, Choice { tag, cases }) => {
+                    let mut shared = vec![self.index(0); ty.words().len() - 1];
+                    for (variant, record) in cases.iter() {
+                        let mut own = Vec::new();
+                        self.disassemble_parts(
+                            &variants[*variant as usize],
+                            &Place::Value(record.clone()),
+                            false,
+                            &mut own,
+                        )?;
+                        let is_variant = self.builder.compare_int(CompareOp::Eq, tag, *variant);
+                        for (shared, word) in shared.iter_mut().zip(own) {
+                            let word = self.reinterpret(word, Scalar::U64);
+                            *shared = self.builder.select(is_variant, word, *shared);
+                        }
+                    }
+                    words.push(tag);
+                    words.extend(shared);
+                }
+                value => self.disassemble_parts(&variants[0], &Place::Value(value), false, words)?,
+            },
+        }
+        Ok(())
+    }
+
+    fn disassemble_parts<'t>(
+        &mut self,
+        types: impl IntoIterator<Item = &'t Type>,
+        place: &Place,
+        are_elements: bool,
+        words: &mut Vec<ir::Value>,
+    ) -> Flow<()> {
+        types.into_iter().enumerate().try_for_each(|(position, ty)| {
+            let part = self.part(place, Part::FromStart(position), are_elements)?;
+            self.disassemble(ty, &part, words)
+        })
+    }
+
+    /// The scalar of type `to` that has the same word as `value`.
+    fn reinterpret(&mut self, value: ir::Value, to: Scalar) -> ir::Value {
+        let from = self.builder.ty(value).scalar;
+        if from == to {
+            return value;
+        }
+        if to == Scalar::Bool {
+            return self.builder.compare_int(CompareOp::Ne, value, 0);
+        }
+        let bits = if from == Scalar::Bool { value } else { self.builder.bitcast(value, from.unsigned()) };
+        let resized = self.builder.cast(bits, to.unsigned());
+        self.builder.bitcast(resized, to)
+    }
+}

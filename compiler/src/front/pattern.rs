@@ -1,0 +1,320 @@
+//! Patterns. One is first tested, which gives a condition, and then bound where that is known to hold.
+
+use super::storage::Role;
+use super::syntax::{Arm, At, Binding, Bound, Expr, Mode, Part, Pattern};
+use super::value::{Kind, Place, Value};
+use super::{Evaluator, Flow};
+use crate::ir::{self, BinaryOp, CompareOp};
+
+/// What a pattern gives each of its bindings.
+type Bindings = Vec<(&'static Binding, Value)>;
+
+/// Each binding in `pattern`. Alternatives bind the same names, so the first stands for them all.
+fn bindings_in(pattern: &'static Pattern, found: &mut Vec<&'static Binding>) {
+    match pattern {
+        Pattern::Wild | Pattern::Equals(_) | Pattern::Range(..) | Pattern::Unit(_) => {}
+        Pattern::Bind(binding) => {
+            found.push(binding);
+            bindings_in(&binding.pattern, found);
+        }
+        Pattern::Fields(_, parts) | Pattern::Elements(parts, _) => {
+            parts.iter().for_each(|(_, part)| bindings_in(part, found));
+        }
+        Pattern::Reference(inner) => bindings_in(inner, found),
+        Pattern::Or(alternatives) => bindings_in(&alternatives[0], found),
+    }
+}
+
+fn bindings(pattern: &'static Pattern) -> Vec<&'static Binding> {
+    let mut found = Vec::new();
+    bindings_in(pattern, &mut found);
+    found
+}
+
+impl Evaluator<'_> {
+    pub(super) fn let_statement(
+        &mut self,
+        at: &'static At,
+        pattern: &'static Pattern,
+        value: &'static Expr,
+        otherwise: Option<&'static Expr>,
+    ) -> Flow<()> {
+        let place = self.place(value)?;
+        self.locate(at);
+        if let Some(otherwise) = otherwise {
+            let matches = self.matches(pattern, &place)?;
+            self.branch(matches, |this, holds| if holds { Ok(Value::unit()) } else { this.value(otherwise) })?;
+        }
+        self.bind(pattern, &place)
+    }
+
+    pub(super) fn match_arms(&mut self, at: &'static At, value: &'static Expr, arms: &'static [Arm]) -> Flow<Value> {
+        let place = self.place(value)?;
+        self.first_match(at, &place, arms)
+    }
+
+    fn first_match(&mut self, at: &'static At, place: &Place, arms: &'static [Arm]) -> Flow<Value> {
+        self.locate(at);
+        let [Arm { pattern, guard, body }, rest @ ..] = arms else { return self.impossible() };
+        // rustc has checked that some arm matches.
+        let mut is_taken = if rest.is_empty() { self.truth(true) } else { self.matches(pattern, place)? };
+        if let Some(guard) = guard {
+            is_taken = self.short_circuit(is_taken, true, |this| {
+                this.bind(pattern, place)?;
+                Ok(this.value(guard)?.leaf())
+            })?;
+            self.locate(at);
+        }
+        self.branch(is_taken, |this, holds| match holds {
+            true => this.bind(pattern, place).and_then(|()| this.value(body)),
+            false => this.first_match(at, place, rest),
+        })
+    }
+
+    /// Whether `pattern` matches what is at `place`. It reads no part that the value may not have.
+    pub(super) fn matches(&mut self, pattern: &'static Pattern, place: &Place) -> Flow<ir::Value> {
+        match pattern {
+            Pattern::Wild => Ok(self.truth(true)),
+            Pattern::Bind(binding) => self.matches(&binding.pattern, place),
+            Pattern::Reference(inner) => self.follow(place).and_then(|target| self.matches(inner, &target)),
+            Pattern::Or(alternatives) => alternatives.iter().try_fold(self.truth(false), |earlier, alternative| {
+                self.short_circuit(earlier, false, |this| this.matches(alternative, place))
+            }),
+            _ => {
+                let (place, _) = self.referent(place.clone())?;
+                self.matches_referent(pattern, &place)
+            }
+        }
+    }
+
+    fn matches_referent(&mut self, pattern: &'static Pattern, place: &Place) -> Flow<ir::Value> {
+        let (parts, outer) = match pattern {
+            Pattern::Equals(Bound::Constant(fact)) => {
+                return self.constant_fact(*fact).and_then(|constant| self.equals(place, &constant));
+            }
+            Pattern::Equals(bound) => return self.compare_with(CompareOp::Eq, place, bound),
+            Pattern::Range(start, end, is_inclusive) => {
+                let mut is_inside = self.truth(true);
+                if let Some(start) = start {
+                    let (value, start) = self.with_bound(place, start)?;
+                    is_inside = self.builder.compare(CompareOp::Le, start, value);
+                }
+                let Some(end) = end else { return Ok(is_inside) };
+                let is_below =
+                    self.compare_with(if *is_inclusive { CompareOp::Le } else { CompareOp::Lt }, place, end)?;
+                return Ok(self.builder.binary(BinaryOp::And, is_inside, is_below));
+            }
+            Pattern::Unit(name) if self.enum_at(place).is_none() => match self.read(place)? {
+                Value::Record(Kind::Named(unit), fields)
+                    if fields.is_empty() && name.is_none_or(|name| name == unit.name) =>
+                {
+                    return Ok(self.truth(true));
+                }
+                _ => return self.refuse_misnamed(name.unwrap_or("Self")),
+            },
+            Pattern::Unit(name) => (&[][..], self.is_named(place, *name)?),
+            Pattern::Fields(name, parts) => (*parts, self.is_named(place, *name)?),
+            Pattern::Elements(parts, has_rest) => {
+                let (wanted, len) = (self.index(parts.len()), self.len(place)?);
+                (*parts, self.builder.compare(if *has_rest { CompareOp::Le } else { CompareOp::Eq }, wanted, len))
+            }
+            _ => unreachable!("the pattern does not look through references"),
+        };
+        parts.iter().filter(|(_, inner)| !is_plain(inner)).try_fold(outer, |earlier, (part, inner)| {
+            self.short_circuit(earlier, true, |this| {
+                let part = this.part_of(pattern, place, *part)?;
+                this.matches(inner, &part)
+            })
+        })
+    }
+
+    /// Whether `place` holds the variant with this name. Any struct or tuple does.
+    fn is_named(&mut self, place: &Place, name: Option<&str>) -> Flow<ir::Value> {
+        match self.enum_at(place) {
+            Some(adt) => self.variant_named(adt, name).and_then(|variant| self.is_variant(place, variant)),
+            None => Ok(self.truth(true)),
+        }
+    }
+
+    /// A part of something whose variant or length is known to be that of `pattern`.
+    fn part_of(&mut self, pattern: &Pattern, place: &Place, part: Part) -> Flow<Place> {
+        match (pattern, self.enum_at(place)) {
+            (Pattern::Fields(name, _), Some(adt)) => {
+                let fields = self.variant(place, self.variant_named(adt, *name)?)?;
+                self.field(&fields, part)
+            }
+            _ => self.part(place, part, matches!(pattern, Pattern::Elements(..))),
+        }
+    }
+
+    /// A field, or an element that is known to exist.
+    pub(super) fn part(&mut self, place: &Place, part: Part, is_element: bool) -> Flow<Place> {
+        let index = match part {
+            Part::FromStart(position) if is_element => self.index(position),
+            Part::FromEnd(position) if is_element => {
+                let len = self.len(place)?;
+                self.builder.binary_int(BinaryOp::Sub, len, position as u64)
+            }
+            _ => return self.field(place, part),
+        };
+        self.element(place, index)
+    }
+
+    /// The scalar at `place`, and `bound` with the same type.
+    fn with_bound(&mut self, place: &Place, bound: &Bound) -> Flow<(ir::Value, ir::Value)> {
+        let value = self.read(place)?.leaf();
+        Ok(match bound {
+            Bound::Literal(literal) => (value, self.literal(literal, self.builder.ty(value).scalar)),
+            Bound::Constant(fact) => (value, self.constant_fact(*fact)?.leaf()),
+        })
+    }
+
+    fn compare_with(&mut self, op: CompareOp, place: &Place, bound: &Bound) -> Flow<ir::Value> {
+        let (value, bound) = self.with_bound(place, bound)?;
+        Ok(self.builder.compare(op, value, bound))
+    }
+
+    /// Whether what is at `place` has the structure and the scalars of `constant`.
+    fn equals(&mut self, place: &Place, constant: &Value) -> Flow<ir::Value> {
+        let (place, _) = self.referent(place.clone())?;
+        match constant {
+            Value::Leaf(leaf) => {
+                let value = self.read(&place)?.leaf();
+                Ok(self.all_lanes(CompareOp::Eq, value, *leaf))
+            }
+            Value::Enum(_, choice) => {
+                let (variant, record) = &choice.cases[0];
+                let is_variant = self.is_variant(&place, *variant)?;
+                self.short_circuit(is_variant, true, |this| {
+                    let fields = this.variant(&place, *variant)?;
+                    this.equals(&fields, record)
+                })
+            }
+            Value::Record(_, fields) => {
+                fields.iter().enumerate().try_fold(self.truth(true), |earlier, (position, field)| {
+                    self.short_circuit(earlier, true, |this| {
+                        let part = this.field(&place, Part::FromStart(position))?;
+                        this.equals(&part, field)
+                    })
+                })
+            }
+            _ => self.refuse(
+                "a kernel cannot match against a constant array or reference; write its elements as the pattern",
+            ),
+        }
+    }
+
+    /// Makes the bindings of a pattern that is known to match.
+    pub(super) fn bind(&mut self, pattern: &'static Pattern, place: &Place) -> Flow<()> {
+        let mut bound = Vec::new();
+        self.collect(pattern, place, false, &mut bound)?;
+        for (binding, value) in bound {
+            if binding.mode == Mode::Mutable {
+                let variable = self.declare_binding(binding);
+                self.write(&variable, &value)?;
+                continue;
+            }
+            let (number, name) = self.identify(binding);
+            if let (&Value::Leaf(leaf), Some(name)) = (&value, name) {
+                self.builder.name(leaf, name);
+            }
+            self.frame_mut().bindings[number] = Some(Place::Value(value));
+        }
+        Ok(())
+    }
+
+    /// Makes the bindings of a `let` that has no value.
+    pub(super) fn declare(&mut self, pattern: &'static Pattern) {
+        for binding in bindings(pattern) {
+            self.declare_binding(binding);
+        }
+    }
+
+    fn declare_binding(&mut self, binding: &Binding) -> Place {
+        let (number, name) = self.identify(binding);
+        let root = self.new_slot(Role::Binding(number), name);
+        let variable = self.whole(root);
+        self.frame_mut().bindings[number] = Some(variable.clone());
+        variable
+    }
+
+    /// A binding's number, and its name if the user gave it one.
+    fn identify(&self, binding: &Binding) -> (usize, Option<&'static str>) {
+        let function = self.frame().instance.syntax;
+        let number = function.mentions[binding.name];
+        (number, (!function.is_library).then_some(function.bindings[number]))
+    }
+
+    /// `by_reference` says that the pattern has looked through a reference, so that plain names bind references.
+    fn collect(
+        &mut self,
+        pattern: &'static Pattern,
+        place: &Place,
+        by_reference: bool,
+        bound: &mut Bindings,
+    ) -> Flow<()> {
+        match pattern {
+            Pattern::Wild | Pattern::Equals(_) | Pattern::Range(..) | Pattern::Unit(_) => Ok(()),
+            Pattern::Bind(binding) => {
+                bound.push((binding, self.binding_value(binding, place.clone(), by_reference)?));
+                self.collect(&binding.pattern, place, by_reference, bound)
+            }
+            Pattern::Reference(inner) => {
+                self.follow(place).and_then(|target| self.collect(inner, &target, false, bound))
+            }
+            Pattern::Fields(_, parts) | Pattern::Elements(parts, _) => {
+                let (place, followed) = self.referent(place.clone())?;
+                parts.iter().try_for_each(|(part, inner)| {
+                    let part = self.part_of(pattern, &place, *part)?;
+                    self.collect(inner, &part, by_reference || followed, bound)
+                })
+            }
+            Pattern::Or(alternatives) => {
+                let mut names = bindings(pattern);
+                if !names.is_empty() {
+                    names.sort_by_key(|binding| self.identify(binding).0);
+                    let values = self.collect_first_match(alternatives, place, by_reference)?;
+                    bound.extend(names.into_iter().zip(values.fields().iter().cloned()));
+                }
+                Ok(())
+            }
+        }
+    }
+
+    /// A tuple of what the first alternative that matches binds, in the order of the bindings' numbers.
+    fn collect_first_match(
+        &mut self,
+        alternatives: &'static [Pattern],
+        place: &Place,
+        by_reference: bool,
+    ) -> Flow<Value> {
+        let (first, rest) = alternatives.split_first().expect("an alternative");
+        let is_first = if rest.is_empty() { self.truth(true) } else { self.matches(first, place)? };
+        self.branch(is_first, |this, holds| {
+            if !holds {
+                return this.collect_first_match(rest, place, by_reference);
+            }
+            let mut bound = Vec::new();
+            this.collect(first, place, by_reference, &mut bound)?;
+            bound.sort_by_key(|(binding, _)| this.identify(binding).0);
+            Ok(Value::tuple(bound.into_iter().map(|(_, value)| value).collect::<Vec<_>>()))
+        })
+    }
+
+    fn binding_value(&mut self, binding: &Binding, place: Place, by_reference: bool) -> Flow<Value> {
+        let value = match binding.mode {
+            Mode::Default if by_reference => Place::Value(Value::reference(place)),
+            Mode::Default | Mode::Mutable => place,
+            Mode::Reference | Mode::MutableReference => {
+                Place::Value(self.borrow(place, binding.mode == Mode::MutableReference)?)
+            }
+        };
+        let exact = binding.references.map(|fact| self.with_references(value.clone(), self.count_fact(fact)));
+        self.read(&exact.transpose()?.flatten().unwrap_or(value))
+    }
+}
+
+/// Whether `pattern` matches anything, without a look.
+fn is_plain(pattern: &Pattern) -> bool {
+    matches!(pattern, Pattern::Wild | Pattern::Bind(Binding { pattern: Pattern::Wild, .. }))
+}

@@ -1,0 +1,78 @@
+//! The few operations that the kernel standard library cannot write in Rust.
+
+use super::syntax::{Expr, Primitive};
+use super::value::{Place, Value};
+use super::witness::Layout;
+use super::{Evaluator, Flow};
+use crate::ir::{self, BinaryOp, Op};
+
+impl Evaluator<'_> {
+    pub(super) fn primitive(&mut self, primitive: Primitive, operands: &'static [Expr]) -> Flow<Value> {
+        let mut operands = self.values(operands)?;
+        let op = match primitive {
+            Primitive::Unary(op) => Op::Unary(op),
+            Primitive::Binary(op) => Op::Binary(op),
+            Primitive::MulAdd(fusion) => Op::MulAdd(fusion),
+            Primitive::Same => return Ok(operands.remove(0)),
+            Primitive::Cold => {
+                self.builder.effect(Op::Cold, &[]);
+                return Ok(Value::unit());
+            }
+            Primitive::Parallel => {
+                let bounds: Vec<_> = operands[1..].iter().flat_map(Value::fields).map(Value::leaf).collect();
+                return self.parallel_loop(&bounds, operands.remove(0));
+            }
+            Primitive::Length | Primitive::LoadVector(_) | Primitive::StoreVector => {
+                return self.slice_primitive(primitive, &operands);
+            }
+        };
+        let operands: Vec<_> = operands.iter().map(Value::leaf).collect();
+        Ok(Value::Leaf(self.builder.op(op, &operands, self.builder.ty(operands[0]))))
+    }
+
+    fn slice_primitive(&mut self, primitive: Primitive, operands: &[Value]) -> Flow<Value> {
+        let (elements, _) = self.referent(Place::Value(operands[0].clone()))?;
+        match primitive {
+            Primitive::LoadVector(lanes) => {
+                let at = operands[1].leaf();
+                self.measure(&elements, &|this, elements| this.load_vector(elements, at, lanes)).map(Value::Leaf)
+            }
+            Primitive::StoreVector => {
+                self.store_vector(&elements, operands[1].leaf(), operands[2].leaf()).map(|()| Value::unit())
+            }
+            _ => self.len(&elements).map(Value::Leaf),
+        }
+    }
+
+    fn lane_place(&mut self, elements: &Place, at: ir::Value, lane: u8) -> Flow<Place> {
+        let index = self.builder.binary_int(BinaryOp::Add, at, lane);
+        self.element(elements, index)
+    }
+
+    fn load_vector(&mut self, elements: &Place, at: ir::Value, lanes: u8) -> Flow<ir::Value> {
+        if let Place::Memory { access, index, layout } = self.element(elements, at)?
+            && let Layout::Scalar(scalar) = *layout
+        {
+            return Ok(self.builder.op(Op::Load(access), &[index], scalar.times(lanes)));
+        }
+        let scalars = (0..lanes).map(|lane| {
+            let place = self.lane_place(elements, at, lane)?;
+            Ok(self.read(&place)?.leaf())
+        });
+        let scalars = scalars.collect::<Flow<Vec<_>>>()?;
+        Ok(self.builder.pack(&scalars))
+    }
+
+    fn store_vector(&mut self, elements: &Place, at: ir::Value, vector: ir::Value) -> Flow<()> {
+        if let Place::Either(choice) = elements {
+            return self.for_the_case(choice, |this, elements| this.store_vector(elements, at, vector));
+        }
+        if let first @ Place::Memory { .. } = self.element(elements, at)? {
+            return self.write(&first, &Value::Leaf(vector));
+        }
+        (0..).zip(self.builder.unpack(vector)).try_for_each(|(lane, scalar)| {
+            let place = self.lane_place(elements, at, lane)?;
+            self.write(&place, &Value::Leaf(scalar))
+        })
+    }
+}

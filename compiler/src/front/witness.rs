@@ -1,0 +1,174 @@
+//! What rustc knows and a macro does not: types, constants, and which function each call reaches.
+
+use super::syntax;
+use crate::ir::{Options, Scalar};
+use std::sync::Arc;
+
+/// One fact about one instance of a function.
+#[derive(Clone, Copy)]
+pub enum Witness {
+    /// A scalar type.
+    Scalar(Scalar),
+    /// An array's length, or how many references lead to something that is none.
+    Count(usize),
+    /// A struct or an enum.
+    Adt(&'static Adt),
+    /// The value of a constant.
+    Constant(fn() -> Constant),
+    /// What a call or an operator does.
+    Callee(Describe),
+    /// A function, by its path, that has no sibling of its own although a name that it hides has one.
+    Unmarked(&'static str),
+}
+
+/// Describes a callee when asked to, so that a recursive function has a finite description.
+pub type Describe = fn() -> Callee;
+
+/// What a call or an operator does.
+pub enum Callee {
+    /// Runs a body.
+    Function(Instance),
+    /// Gives a constant.
+    Constant(fn() -> Constant),
+    /// It is an operator on scalars, vectors or references to them.
+    Builtin {
+        /// Whether both operands are plain scalars, for which `a += b` evaluates `b` first.
+        on_scalars: bool,
+    },
+}
+
+/// A function with its generic arguments chosen.
+pub struct Instance {
+    /// What all its instances share.
+    pub syntax: &'static syntax::Function,
+    /// What the syntax's facts refer to.
+    pub witnesses: Vec<Witness>,
+    /// The type of `self`.
+    pub receiver: References,
+}
+
+/// The references at the front of a type.
+#[derive(Clone, Copy)]
+pub struct References {
+    /// How many there are.
+    pub count: usize,
+    /// Whether the outermost is `&mut`.
+    pub is_mutable: bool,
+}
+
+/// The names in a struct or an enum.
+#[derive(Debug, PartialEq, Eq)]
+pub struct Adt {
+    /// Which it is.
+    pub kind: AdtKind,
+    /// A struct has one.
+    pub variants: &'static [Variant],
+}
+
+/// The kinds of [`Adt`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum AdtKind {
+    /// Any struct but a vector.
+    Struct,
+    /// Any enum.
+    Enum,
+    /// A struct whose fields are the lanes of an IR vector.
+    Vector,
+}
+
+/// A struct, or one variant of an enum.
+#[derive(Debug, PartialEq, Eq)]
+pub struct Variant {
+    /// As it was declared.
+    pub name: &'static str,
+    /// In the order of declaration.
+    pub fields: &'static [&'static str],
+    /// What `as u64` gives, if the enum can be cast.
+    pub discriminant: Option<u64>,
+}
+
+/// The type of something that crosses between the host and a kernel by value.
+///
+/// It crosses as *words*: each scalar's bits in a `u64`, in order. An enum is the position of its variant, and then
+/// that variant's words, padded to the size of the largest.
+pub enum Type {
+    /// One word.
+    Scalar(Scalar),
+    /// Its fields.
+    Tuple(Vec<Type>),
+    /// This many elements.
+    Array(Box<Type>, usize),
+    /// The fields of each variant.
+    Adt(&'static Adt, Vec<Vec<Type>>),
+    /// A shared reference, which crosses as what it refers to.
+    Reference(Box<Type>),
+}
+
+/// A value that the host has computed.
+pub struct Constant {
+    /// What its words mean.
+    pub ty: Type,
+    /// See [`Type`].
+    pub words: Vec<u64>,
+}
+
+/// How a slice's element lies in memory.
+#[derive(Debug, PartialEq, Eq)]
+pub enum Layout {
+    /// A scalar.
+    Scalar(Scalar),
+    /// This many elements, side by side.
+    Array(Arc<Layout>, usize),
+    /// A struct or a vector.
+    Struct {
+        /// Its names.
+        adt: &'static Adt,
+        /// Its size, with any padding.
+        bytes: usize,
+        /// The offset and layout of each field.
+        fields: Vec<(usize, Arc<Layout>)>,
+    },
+}
+
+impl Layout {
+    pub(super) fn bytes(&self) -> usize {
+        match self {
+            Self::Scalar(scalar) => scalar.bytes() as usize,
+            Self::Array(element, len) => element.bytes() * len,
+            Self::Struct { bytes, .. } => *bytes,
+        }
+    }
+}
+
+/// An entry point, with the types that a launch passes and gets back.
+pub struct Kernel {
+    /// Its body.
+    pub function: Describe,
+    /// Each one's name and kind.
+    pub parameters: Vec<(&'static str, Parameter)>,
+    /// What it returns.
+    pub result: Type,
+    /// What the user has allowed.
+    pub options: Options,
+}
+
+/// How a kernel gets one argument.
+pub enum Parameter {
+    /// As words.
+    Value(Type),
+    /// As the launch's next slice, and a word for its length.
+    Slice {
+        /// What it holds.
+        element: Arc<Layout>,
+        /// Whether it is `&mut`.
+        writable: bool,
+    },
+}
+
+/// The library functions that the compiler calls of its own accord.
+pub struct Routines {
+    /// `a % b`, for `f32`.
+    pub remainder_f32: Describe,
+    /// `a % b`, for `f64`.
+    pub remainder_f64: Describe,
+}
