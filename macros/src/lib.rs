@@ -1,1 +1,82 @@
-//! The `#[kernel]` and `#[device]` attributes.
+//! The `#[kernel]` and `#[device]` attributes. Use them through [`lanecast`](https://docs.rs/lanecast).
+//!
+//! A macro sees no types, so it leaves each marked function as it is and adds a *sibling* with the same signature.
+//! The sibling holds the body twice: as constant syntax data, and as a *shadow* that rustc type-checks but never runs.
+//! In the shadow each call goes to a sibling, and each type that the compiler needs is tied to a *witness*. The macros
+//! give code no meaning: they describe it exactly, or refuse it.
+
+mod body;
+mod context;
+mod data;
+mod groups;
+mod launch;
+mod library;
+mod mirror;
+mod names;
+mod sibling;
+mod traits;
+
+use context::Context;
+use proc_macro2::TokenStream;
+use quote::quote;
+use syn::{Error, Item, Result};
+
+/// Makes a free function an entry point: `name::launch(&device, arguments...)` runs it on a device.
+///
+/// The function stays callable as plain Rust, and from other kernels. The options are `fast_math`, which allows fused
+/// and reordered float arithmetic, and `scatter`, a promise that stores at indices loaded from data do not collide.
+#[proc_macro_attribute]
+pub fn kernel(options: proc_macro::TokenStream, item: proc_macro::TokenStream) -> proc_macro::TokenStream {
+    expand(item, |item| {
+        let Item::Fn(function) = item else {
+            return Err(Error::new(
+                proc_macro2::Span::call_site(),
+                "`#[kernel]` goes on a free function; mark what it uses with `#[device]`",
+            ));
+        };
+        let context = Context::user();
+        let launch = launch::function(&context, &function, options.into());
+        let (launch, error) = launch.map_or_else(|error| (quote!(), error.to_compile_error()), |ok| (ok, quote!()));
+        let twin = sibling::twin(&context, &function, launch);
+        Ok(quote!(#function #twin #error))
+    })
+}
+
+/// Marks a `fn`, `impl`, `trait`, `struct` or `enum` that kernels use. It stays usable as plain Rust.
+#[proc_macro_attribute]
+pub fn device(options: proc_macro::TokenStream, item: proc_macro::TokenStream) -> proc_macro::TokenStream {
+    expand(item, |item| {
+        if !options.is_empty() {
+            return Err(Error::new_spanned(TokenStream::from(options), "`#[device]` takes no options"));
+        }
+        let context = Context::user();
+        match item {
+            Item::Fn(function) => {
+                let twin = sibling::twin(&context, &function, quote!());
+                Ok(quote!(#function #twin))
+            }
+            Item::Impl(block) => traits::implementation(&context, block),
+            Item::Trait(definition) => traits::definition(&context, definition),
+            Item::Struct(item) => data::describe(&context, item.into(), data::Representation::Fields),
+            Item::Enum(item) => data::describe(&context, item.into(), data::Representation::Fields),
+            _ => Err(Error::new(
+                proc_macro2::Span::call_site(),
+                "`#[device]` goes on a `fn`, `impl`, `trait`, `struct` or `enum`",
+            )),
+        }
+    })
+}
+
+/// Defines a part of the kernel standard library. Only `lanecast` itself can use it.
+#[doc(hidden)]
+#[proc_macro_attribute]
+pub fn library(options: proc_macro::TokenStream, item: proc_macro::TokenStream) -> proc_macro::TokenStream {
+    expand(item, |item| library::item(&options.to_string(), item))
+}
+
+/// A refused item is kept as it was written, so that one mistake gives one message.
+fn expand(item: proc_macro::TokenStream, f: impl FnOnce(Item) -> Result<TokenStream>) -> proc_macro::TokenStream {
+    let item = TokenStream::from(item);
+    let expanded = syn::parse2(item.clone()).map(groups::parenthesise).and_then(f);
+    expanded.unwrap_or_else(|error| TokenStream::from_iter([item, error.to_compile_error()])).into()
+}

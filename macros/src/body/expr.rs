@@ -1,0 +1,250 @@
+//! Expressions: the dispatch on their kind, and literals, operators and aggregates.
+
+use super::control::forms;
+use super::{Lowered, Walk, lowered, member_name, optional, unzip};
+use proc_macro2::{Literal, Span, TokenStream};
+use quote::{ToTokens, format_ident, quote, quote_spanned};
+use syn::{spanned::Spanned, *};
+
+pub const NO_UNSAFE: &str = "a kernel cannot hold `unsafe` code; use indexing, whose checks the compiler removes";
+
+/// Where `expr` starts, which is where Rust says that it panicked.
+pub fn start(expr: &Expr) -> Span {
+    match expr {
+        Expr::Binary(ExprBinary { left: first, .. })
+        | Expr::Call(ExprCall { func: first, .. })
+        | Expr::Cast(ExprCast { expr: first, .. })
+        | Expr::Field(ExprField { base: first, .. })
+        | Expr::Index(ExprIndex { expr: first, .. })
+        | Expr::MethodCall(ExprMethodCall { receiver: first, .. }) => start(first),
+        Expr::Paren(paren) => paren.paren_token.span.open(),
+        _ => expr.span(),
+    }
+}
+
+/// The syntax of a `Literal`, if kernels have its type.
+pub fn literal(literal: &Lit, is_negated: bool) -> Option<TokenStream> {
+    let sign = if is_negated { "-" } else { "" };
+    let float = |digits: &str| {
+        // Each type rounds the digits once, as rustc does.
+        let digits = format!("{sign}{digits}").replace("--", "");
+        let (single, double) = (digits.parse::<f32>().ok()?.to_bits(), digits.parse::<f64>().ok()?.to_bits());
+        Some(quote!(Literal::Float(#single, #double)))
+    };
+    let bits = match literal {
+        Lit::Float(number) => return float(number.base10_digits()),
+        Lit::Int(number) if number.suffix().starts_with('f') => return float(number.base10_digits()),
+        Lit::Int(number) => number.base10_parse::<i128>().ok()? as u64,
+        Lit::Byte(byte) => byte.value().into(),
+        Lit::Bool(truth) => truth.value.into(),
+        _ => return None,
+    };
+    let bits = Literal::u64_unsuffixed(if is_negated { bits.wrapping_neg() } else { bits });
+    Some(quote!(Literal::Bits(#bits)))
+}
+
+pub const NO_TEXT: &str = "a kernel has no strings or `char`s; use numbers, or bytes such as `b'a'`";
+
+/// Whether a cast would decide the type of a literal in `expr`, which any wrapper in the shadow would prevent.
+fn takes_type_from_cast(expr: &Expr) -> bool {
+    match expr {
+        Expr::Unary(ExprUnary { op: UnOp::Neg(_) | UnOp::Not(_), expr, .. }) | Expr::Paren(ExprParen { expr, .. }) => {
+            takes_type_from_cast(expr)
+        }
+        Expr::Block(block) => {
+            matches!(block.block.stmts.last(), Some(Stmt::Expr(tail, None)) if takes_type_from_cast(tail))
+        }
+        _ => matches!(expr, Expr::Lit(_)),
+    }
+}
+
+/// The `Operator`, and the name of its trait. A compound assignment has those of its operation.
+fn operator(op: &BinOp) -> Option<(&'static str, &'static str)> {
+    let arithmetic = match op {
+        BinOp::Add(_) | BinOp::AddAssign(_) => "Add",
+        BinOp::Sub(_) | BinOp::SubAssign(_) => "Sub",
+        BinOp::Mul(_) | BinOp::MulAssign(_) => "Mul",
+        BinOp::Div(_) | BinOp::DivAssign(_) => "Div",
+        BinOp::Rem(_) | BinOp::RemAssign(_) => "Rem",
+        BinOp::BitAnd(_) | BinOp::BitAndAssign(_) => "BitAnd",
+        BinOp::BitOr(_) | BinOp::BitOrAssign(_) => "BitOr",
+        BinOp::BitXor(_) | BinOp::BitXorAssign(_) => "BitXor",
+        BinOp::Shl(_) | BinOp::ShlAssign(_) => "Shl",
+        BinOp::Shr(_) | BinOp::ShrAssign(_) => "Shr",
+        BinOp::Eq(_) => return Some(("Eq", "PartialEq")),
+        BinOp::Ne(_) => return Some(("Ne", "PartialEq")),
+        BinOp::Lt(_) => return Some(("Lt", "PartialOrd")),
+        BinOp::Le(_) => return Some(("Le", "PartialOrd")),
+        BinOp::Gt(_) => return Some(("Gt", "PartialOrd")),
+        BinOp::Ge(_) => return Some(("Ge", "PartialOrd")),
+        _ => return None,
+    };
+    Some((arithmetic, arithmetic))
+}
+
+impl Walk<'_> {
+    pub fn expr(&mut self, expr: &Expr) -> Lowered {
+        match expr {
+            Expr::Lit(ExprLit { lit, .. }) => self.literal(expr, lit, false),
+            Expr::Unary(ExprUnary { op: UnOp::Neg(_), expr: inner, .. }) if let Expr::Lit(inner) = &**inner => {
+                self.literal(expr, &inner.lit, true)
+            }
+            Expr::Cast(cast) if takes_type_from_cast(&cast.expr) => self.constant(expr, cast.as_token.span),
+            Expr::Const(block) => self.constant(expr, block.const_token.span),
+            Expr::Paren(ExprParen { expr, .. }) | Expr::Group(ExprGroup { expr, .. }) => self.expr(expr),
+            Expr::Path(path) => self.path(path),
+            Expr::Call(call) => self.call(call),
+            Expr::MethodCall(call) => self.method_call(call),
+            Expr::Struct(literal) => self.struct_literal(literal),
+            Expr::Macro(call) => self.macro_call(&call.mac),
+
+            Expr::Unary(unary) => self.unary(unary),
+            Expr::Binary(binary) => self.binary(binary),
+            Expr::Cast(ExprCast { expr, as_token, ty, .. }) => {
+                let Lowered { shadow, syntax } = self.expr(expr);
+                let (witness, fact) = self.witness("scalar", as_token.span);
+                lowered(quote!(__k::tie(#witness, #shadow as #ty)), quote!(Expr::Cast(&#syntax, #fact)))
+            }
+            Expr::Assign(ExprAssign { left, eq_token, right, .. }) => {
+                let at = self.at(eq_token.span);
+                let ([to, value], [a, b]) = forms([self.assignee(left), self.expr(right)]);
+                lowered(quote!((#to #eq_token #value)), quote!(Expr::Assign(#at, &#a, &#b)))
+            }
+            Expr::Reference(ExprReference { and_token, mutability, expr, .. }) => {
+                let (Lowered { shadow, syntax }, is_mutable) = (self.expr(expr), mutability.is_some());
+                let at = self.at(and_token.span);
+                lowered(quote!((&#mutability #shadow)), quote!(Expr::Borrow(#at, &#syntax, #is_mutable)))
+            }
+            Expr::Field(ExprField { base, dot_token, member, .. }) => {
+                let (at, Lowered { shadow, syntax }, name) =
+                    (self.at(dot_token.span), self.expr(base), member_name(member));
+                lowered(quote!((#shadow.#member)), quote!(Expr::Field(#at, &#syntax, #name)))
+            }
+            Expr::Index(ExprIndex { expr: base, index, .. }) => {
+                let at = self.at(start(base));
+                let ([base, index], [a, b]) = forms([self.expr(base), self.expr(index)]);
+                lowered(quote!(#base[#index]), quote!(Expr::Index(#at, &#a, &#b)))
+            }
+
+            Expr::Tuple(tuple) => {
+                let (shadows, syntax) = self.exprs(&tuple.elems);
+                lowered(quote!((#(#shadows,)*)), quote!(Expr::Tuple(&[#(#syntax),*])))
+            }
+            Expr::Array(array) => {
+                let (at, (shadows, syntax)) = (self.at(array.bracket_token.span.open()), self.exprs(&array.elems));
+                lowered(quote!([#(#shadows),*]), quote!(Expr::Array(#at, &[#(#syntax),*])))
+            }
+            Expr::Repeat(ExprRepeat { expr, semi_token, len, .. }) => self.repeat(expr, len, semi_token.span),
+            Expr::Range(ExprRange { start, limits, end, .. }) => {
+                let [(start, a), (end, b)] = [start, end].map(|bound| {
+                    let bound = bound.as_ref().map(|bound| self.expr(bound));
+                    let (shadow, syntax) = bound.map(|Lowered { shadow, syntax }| (shadow, quote!(&#syntax))).unzip();
+                    (shadow, optional(syntax))
+                });
+                let is_inclusive = matches!(limits, RangeLimits::Closed(_));
+                lowered(quote!((#start #limits #end)), quote!(Expr::Range(#a, #b, #is_inclusive)))
+            }
+
+            Expr::Block(ExprBlock { label: None, block, .. }) => {
+                let Lowered { shadow, syntax } = self.block(block);
+                lowered(quote!((#shadow)), syntax)
+            }
+            Expr::Block(block) => self.labelled_block(block),
+            Expr::If(branch) => self.if_else(branch),
+            Expr::Match(branch) => self.match_arms(branch),
+            Expr::Loop(repeat) => self.endless_loop(repeat),
+            Expr::While(repeat) => self.while_loop(repeat),
+            Expr::ForLoop(repeat) => self.for_loop(repeat),
+            Expr::Break(jump) => self.break_out(jump),
+            Expr::Continue(jump) => self.continue_loop(jump),
+            Expr::Return(jump) => self.return_early(jump),
+            Expr::Closure(closure) => self.closure(closure),
+
+            Expr::Unsafe(block) => self.refuse(block.unsafe_token, NO_UNSAFE),
+            Expr::RawAddr(_) => self.refuse(expr, "a kernel has no raw pointers; use a reference"),
+            Expr::Async(_) | Expr::Await(_) => self.refuse(expr, "a kernel cannot be `async`"),
+            Expr::Try(attempt) => self.refuse(attempt.question_token, "a kernel cannot use `?`; use `let ... else`"),
+            _ => self.refuse(expr, "a kernel cannot hold this kind of expression"),
+        }
+    }
+
+    pub fn exprs<'e>(&mut self, exprs: impl IntoIterator<Item = &'e Expr>) -> (Vec<TokenStream>, Vec<TokenStream>) {
+        unzip(exprs.into_iter().map(|expr| self.expr(expr)))
+    }
+
+    fn literal(&mut self, whole: &Expr, digits: &Lit, is_negated: bool) -> Lowered {
+        let Some(value) = literal(digits, is_negated) else { return self.refuse(digits, NO_TEXT) };
+        let (witness, fact) = self.witness("scalar", digits.span());
+        lowered(quote!(__k::tie(#witness, #whole)), quote!(Expr::Literal(#value, #fact)))
+    }
+
+    /// An expression that the host evaluates when it compiles the kernel.
+    pub fn constant(&mut self, expr: impl ToTokens, span: Span) -> Lowered {
+        let (shadow, fact) = self.constant_fact(expr, span);
+        let at = self.at(span);
+        lowered(shadow, quote!(Expr::Constant(#at, #fact)))
+    }
+
+    pub fn constant_fact(&mut self, expr: impl ToTokens, span: Span) -> (TokenStream, Literal) {
+        let (witness, fact) = self.witness("constant", span);
+        (quote_spanned!(span=> __k::constant(#witness, || #expr)), fact)
+    }
+
+    fn repeat(&mut self, element: &Expr, len: &Expr, span: Span) -> Lowered {
+        let (Lowered { shadow, syntax }, (witness, fact)) = (self.expr(element), self.witness("length", span));
+        // An element that is a constant need not be `Copy`, but its shadow is no constant.
+        lowered(quote!(__k::tie(#witness, __k::repeat::<_, { #len }>(#shadow))), quote!(Expr::Repeat(&#syntax, #fact)))
+    }
+
+    fn unary(&mut self, ExprUnary { op, expr, .. }: &ExprUnary) -> Lowered {
+        let (span, Lowered { shadow, syntax }) = (op.span(), self.expr(expr));
+        let at = self.at(span);
+        if let UnOp::Deref(_) = op {
+            let (witness, fact) = self.witness("references", span);
+            return lowered(quote!((*__k::place(#witness, &#op #shadow))), quote!(Expr::Deref(#at, &#syntax, #fact)));
+        }
+        let name = if let UnOp::Neg(_) = op { "Neg" } else { "Not" };
+        let ((witness, fact), name) = (self.callee_witness("operator", Some(name), span), format_ident!("{name}"));
+        lowered(
+            quote!((#op *__k::only(#witness, &#shadow))),
+            quote!(Expr::Unary(#at, UnaryOperator::#name, #fact, &#syntax)),
+        )
+    }
+
+    fn binary(&mut self, ExprBinary { left, op, right, .. }: &ExprBinary) -> Lowered {
+        let at = self.at(start(left));
+        let ([left, right], [a, b]) = forms([self.expr(left), self.expr(right)]);
+        let Some((name, std_trait)) = operator(op) else {
+            let node = if let BinOp::And(_) = op { quote!(And) } else { quote!(Or) };
+            return lowered(quote!((#left #op #right)), quote!(Expr::#node(&#a, &#b)));
+        };
+        let is_assignment = name == std_trait && op.to_token_stream().to_string().ends_with('=');
+        let (node, std_trait) = match is_assignment {
+            true => (quote!(CompoundAssign), format!("{std_trait}Assign")),
+            false => (quote!(Binary), std_trait.into()),
+        };
+        let ((witness, fact), name) =
+            (self.callee_witness("operator", Some(&std_trait), op.span()), format_ident!("{name}"));
+        lowered(
+            quote!((*__k::left(#witness, &#left) #op *__k::right(#witness, &#right))),
+            quote!(Expr::#node(#at, Operator::#name, #fact, &#a, &#b)),
+        )
+    }
+
+    /// The left of an `=`, which may take a tuple or an array apart.
+    fn assignee(&mut self, expr: &Expr) -> Lowered {
+        match expr {
+            Expr::Paren(paren) => self.assignee(&paren.expr),
+            Expr::Infer(_) => lowered(quote!(_), quote!(Expr::Discard)),
+            Expr::Tuple(ExprTuple { elems, .. }) | Expr::Array(ExprArray { elems, .. }) => {
+                let (shadows, syntax) = unzip(elems.iter().map(|part| self.assignee(part)));
+                let shadow = if let Expr::Tuple(_) = expr { quote!((#(#shadows,)*)) } else { quote!([#(#shadows),*]) };
+                lowered(shadow, quote!(Expr::Tuple(&[#(#syntax),*])))
+            }
+            Expr::Call(_) | Expr::Struct(_) | Expr::Range(_) => {
+                self.refuse(expr, "`=` in a kernel takes apart only whole tuples and arrays; use `let`")
+            }
+            _ => self.expr(expr),
+        }
+    }
+}

@@ -1,0 +1,238 @@
+//! One walk over a function's body, which gives both its syntax data and its shadow.
+//!
+//! The shadow must type-check just as the original does. It follows a `loop {}`, so it is not borrow-checked, and can
+//! therefore pass any operand by reference to learn its type.
+
+mod control;
+mod expr;
+mod macros;
+mod path;
+mod pattern;
+mod scope;
+
+use crate::context::Context;
+use proc_macro2::{Ident, Literal, Span, TokenStream};
+use quote::{ToTokens, format_ident, quote, quote_spanned};
+use scope::Scopes;
+use syn::{ext::IdentExt, visit::Visit, *};
+
+pub const NO_CFG: &str =
+    "Lanecast cannot tell whether a `#[cfg]` holds here; put it on a whole function or type, or test a `const`";
+
+pub fn parameter_witness(position: usize) -> Ident {
+    format_ident!("__parameter{position}")
+}
+
+pub fn result_witness() -> Ident {
+    format_ident!("__result")
+}
+
+pub fn member_name(member: &Member) -> String {
+    match member {
+        Member::Named(name) => name.unraw().to_string(),
+        Member::Unnamed(position) => position.index.to_string(),
+    }
+}
+
+/// A block that gives the function's `Callee`, where the witnesses of its parameters and result are in scope.
+pub fn describe(context: &Context, signature: &Signature, block: &Block) -> TokenStream {
+    let mut walk = Walk::new(context);
+    walk.refuse_signature(signature);
+    let mut attributes = Attributes(&mut walk);
+    attributes.visit_signature(signature);
+    attributes.visit_block(block);
+
+    let patterns: Vec<Pat> = signature.inputs.iter().map(parameter_pattern).collect();
+    let (parameters, body) = walk.routine(&patterns, |walk| walk.block(block));
+    let (at, support) = (walk.at(signature.ident.span()), &context.support);
+    let Walk { witnesses, facts, files, errors, scopes, .. } = walk;
+    if !errors.is_empty() {
+        return quote!({ #errors #support::anything() });
+    }
+    let Lowered { shadow, syntax } = body;
+    let (name, is_library, result) = (signature.ident.unraw().to_string(), context.is_library, result_witness());
+    let arguments = (0..patterns.len()).map(parameter_witness);
+    let receiver = match signature.receiver() {
+        Some(_) => parameter_witness(0).into_token_stream(),
+        None => quote!(__k::Witness::<()>),
+    };
+    let (late, names) = (late(), scopes.finish());
+    quote!({
+        use #support::{self as __k, extensions::*};
+        #(let #witnesses = __k::Witness;)*
+        let #late = 0;
+        __k::shadow(#result, || { loop {} #(let #parameters = __k::instance(#arguments);)* #shadow });
+        __k::function(
+            {
+                use __k::syntax::*;
+                const __SYNTAX: Function = Function {
+                    name: #name, files: &[#(#files),*], at: #at, is_library: #is_library, #names, routine: #syntax,
+                };
+                &__SYNTAX
+            },
+            #receiver,
+            [#(#facts),*],
+        )
+    })
+}
+
+/// An integer variable whose type nothing fixes. What waits for it cannot sway inference: see `Late`.
+fn late() -> Ident {
+    format_ident!("__late")
+}
+
+fn parameter_pattern(input: &FnArg) -> Pat {
+    match input {
+        FnArg::Typed(typed) => (*typed.pat).clone(),
+        FnArg::Receiver(receiver) => {
+            let mutability = receiver.mutability.filter(|_| !matches!(receiver.kind, ReceiverKind::Reference(..)));
+            let ident = scope::local_name(&receiver.self_token.into());
+            Pat::Ident(PatIdent { attrs: Vec::new(), by_ref: None, mutability, ident, subpat: None })
+        }
+    }
+}
+
+/// A piece of the body, in both forms. An expression's shadow binds as tightly as a name does.
+#[derive(Default)]
+struct Lowered {
+    shadow: TokenStream,
+    syntax: TokenStream,
+}
+
+fn lowered(shadow: TokenStream, syntax: TokenStream) -> Lowered {
+    Lowered { shadow, syntax }
+}
+
+/// The shadows and the syntax of `items`, apart.
+fn unzip(items: impl IntoIterator<Item = Lowered>) -> (Vec<TokenStream>, Vec<TokenStream>) {
+    items.into_iter().map(|item| (item.shadow, item.syntax)).unzip()
+}
+
+fn optional(syntax: Option<TokenStream>) -> TokenStream {
+    syntax.map_or(quote!(None), |syntax| quote!(Some(#syntax)))
+}
+
+fn number(number: usize) -> Literal {
+    Literal::usize_unsuffixed(number)
+}
+
+struct Walk<'a> {
+    context: &'a Context,
+    scopes: Scopes,
+    /// The loops and labelled blocks around this point, within the innermost function or closure.
+    labels: Vec<control::OpenLabel>,
+    label_count: usize,
+    /// Whether the innermost function or closure has had a `return`.
+    has_return: bool,
+    witnesses: Vec<Ident>,
+    /// The expression that reads each witness.
+    facts: Vec<TokenStream>,
+    /// Statements that tie the witnesses of patterns, to go where their bindings are in scope.
+    notes: TokenStream,
+    files: Vec<String>,
+    errors: TokenStream,
+}
+
+impl<'a> Walk<'a> {
+    fn new(context: &'a Context) -> Self {
+        let (scopes, labels, witnesses, facts, notes, files, errors) = Default::default();
+        Self { context, scopes, labels, label_count: 0, has_return: false, witnesses, facts, notes, files, errors }
+    }
+
+    fn refuse(&mut self, tokens: impl ToTokens, message: &str) -> Lowered {
+        self.errors.extend(Error::new_spanned(tokens, message).to_compile_error());
+        Lowered::default()
+    }
+
+    fn refuse_signature(&mut self, signature: &Signature) {
+        if let Some(keyword) = signature.asyncness {
+            self.refuse(keyword, "a kernel cannot be `async`");
+        }
+        if let Safety::Unsafe(keyword) = signature.safety {
+            self.refuse(keyword, expr::NO_UNSAFE);
+        }
+    }
+
+    /// A new witness, and the number of the fact that the function `read::<reader>` makes of it.
+    fn witness(&mut self, reader: &str, span: Span) -> (Ident, Literal) {
+        let reader = Ident::new(reader, span);
+        self.witness_read_by(span, |witness| quote_spanned!(span=> __k::read::#reader(#witness)))
+    }
+
+    /// A witness of a callee. Its reader has bounds that inference must not see, so it takes [`late`].
+    fn callee_witness(&mut self, reader: &str, operator: Option<&str>, span: Span) -> (Ident, Literal) {
+        let (reader, late) = (Ident::new(reader, span), late());
+        let operator = operator.map(|name| Ident::new(name, span)).map(|name| quote!(__k::operator::#name));
+        self.witness_read_by(span, |witness| quote_spanned!(span=> __k::read::#reader(#late, #witness, #operator)))
+    }
+
+    fn witness_read_by(&mut self, span: Span, read: impl FnOnce(&Ident) -> TokenStream) -> (Ident, Literal) {
+        let fact = self.facts.len();
+        let witness = format_ident!("__witness{fact}", span = span);
+        self.facts.push(read(&witness));
+        self.witnesses.push(witness.clone());
+        (witness, number(fact))
+    }
+
+    /// The syntax of a place in the source.
+    fn at(&mut self, span: Span) -> TokenStream {
+        let (file, line, column) = (span.unwrap().file(), span.unwrap().line(), span.unwrap().column());
+        let position = self.files.iter().position(|known| *known == file).unwrap_or_else(|| {
+            self.files.push(file);
+            self.files.len() - 1
+        });
+        let [file, line, column] = [position, line, column].map(number);
+        quote!(At(#file, #line, #column))
+    }
+
+    /// Lowers a function or a closure. Gives the shadows of its parameters, and its `Routine`.
+    fn routine<'p>(
+        &mut self,
+        parameters: impl IntoIterator<Item = &'p Pat>,
+        body: impl FnOnce(&mut Self) -> Lowered,
+    ) -> (Vec<TokenStream>, Lowered) {
+        let outer = (std::mem::take(&mut self.labels), std::mem::take(&mut self.has_return));
+        let (shadows, patterns, Lowered { shadow, syntax }) = self.scoped(|walk| {
+            let (shadows, patterns) = unzip(parameters.into_iter().map(|pattern| walk.irrefutable(pattern)));
+            (shadows, patterns, walk.after_notes(body))
+        });
+        let has_return = self.has_return;
+        (self.labels, self.has_return) = outer;
+        (
+            shadows,
+            lowered(shadow, quote!(Routine { parameters: &[#(#patterns),*], body: #syntax, has_return: #has_return })),
+        )
+    }
+
+    /// Runs `inner`, and then forgets the names that it bound.
+    fn scoped<T>(&mut self, inner: impl FnOnce(&mut Self) -> T) -> T {
+        let outer = self.scopes.open();
+        let result = inner(self);
+        self.scopes.close(outer);
+        result
+    }
+
+    /// Lowers `body` as a block that starts with the notes of the patterns just lowered.
+    fn after_notes(&mut self, body: impl FnOnce(&mut Self) -> Lowered) -> Lowered {
+        let notes = std::mem::take(&mut self.notes);
+        let Lowered { shadow, syntax } = body(self);
+        lowered(quote!({ #notes #shadow }), syntax)
+    }
+}
+
+/// Refuses each attribute that could change what a body means.
+struct Attributes<'w, 'a>(&'w mut Walk<'a>);
+
+impl Visit<'_> for Attributes<'_, '_> {
+    fn visit_attribute(&mut self, attribute: &Attribute) {
+        let name = attribute.path().segments.first().map(|segment| segment.ident.to_string()).unwrap_or_default();
+        match name.as_str() {
+            "allow" | "expect" | "warn" | "deny" | "forbid" | "doc" | "inline" | "cold" | "rustfmt" | "clippy" => {}
+            "cfg" | "cfg_attr" => _ = self.0.refuse(attribute, NO_CFG),
+            _ => _ = self.0.refuse(attribute, "only lint attributes can go inside a kernel"),
+        }
+    }
+
+    /// An item goes into the shadow as it is, and rustc gives its attributes their meaning.
+    fn visit_item(&mut self, _: &Item) {}
+}

@@ -1,0 +1,161 @@
+//! Whatever names something: locals, constants, constructors, functions and methods.
+
+use super::{Lowered, Walk, lowered, member_name, optional, scope, unzip};
+use crate::names;
+use proc_macro2::{Span, TokenStream};
+use quote::{ToTokens, quote, quote_spanned};
+use syn::{ext::IdentExt, *};
+
+pub fn last(path: &Path) -> &Ident {
+    &path.segments.last().expect("a path has a segment").ident
+}
+
+/// The syntax of the name by which a struct or variant is known. `Self` can name only a struct, and so needs no check.
+pub fn constructor_name(path: &Path) -> TokenStream {
+    let name = last(path).unraw().to_string();
+    optional((name != "Self").then(|| name.into_token_stream()))
+}
+
+impl Walk<'_> {
+    fn local_mention(&mut self, path: &ExprPath) -> Option<Lowered> {
+        let name = path.path.get_ident().filter(|_| path.qself.is_none())?;
+        let (mention, name) = (self.scopes.mention(name)?, scope::local_name(name));
+        Some(lowered(name.into_token_stream(), quote!(Expr::Local(#mention))))
+    }
+
+    pub fn path(&mut self, path: &ExprPath) -> Lowered {
+        let name = last(&path.path);
+        match self.local_mention(path) {
+            Some(local) => local,
+            None if names::is_upper_case(name) => self.constant(path, name.span()),
+            None if names::is_capitalised(name) => self.construct(&path.path, path, Vec::new(), None),
+            None => self.function(path),
+        }
+    }
+
+    /// A struct or a variant, made by the expression whose shadow is `shadow`.
+    fn construct(
+        &mut self,
+        path: &Path,
+        shadow: impl ToTokens,
+        fields: Vec<TokenStream>,
+        base: Option<TokenStream>,
+    ) -> Lowered {
+        let (span, name, base) = (last(path).span(), constructor_name(path), optional(base));
+        let (at, (witness, fact)) = (self.at(span), self.witness("adt", span));
+        lowered(
+            quote!(__k::tie(#witness, #shadow)),
+            quote!(Expr::Construct(#at, &Construct { adt: #fact, name: #name, fields: &[#(#fields),*], base: #base })),
+        )
+    }
+
+    pub fn struct_literal(&mut self, literal: &ExprStruct) -> Lowered {
+        if literal.qself.is_some() {
+            return self.refuse(literal, "name the struct directly");
+        }
+        let (shadows, fields) = unzip(literal.fields.iter().map(|FieldValue { member, expr, .. }| {
+            let (Lowered { shadow, syntax }, name) = (self.expr(expr), member_name(member));
+            lowered(quote!(#member: #shadow), quote!((#name, #syntax)))
+        }));
+        let base = literal.rest.as_ref().map(|base| self.expr(base));
+        let (rest, base) = base.map(|Lowered { shadow, syntax }| (quote!(..#shadow), syntax)).unzip();
+        let path = &literal.path;
+        self.construct(path, quote!(#path { #(#shadows,)* #rest }), fields, base)
+    }
+
+    pub fn call(&mut self, call: &ExprCall) -> Lowered {
+        let at = self.at(super::expr::start(&call.func));
+        let callee = match &*call.func {
+            Expr::Path(path) => match self.local_mention(path) {
+                Some(local) => local,
+                None if names::is_capitalised(last(&path.path)) => return self.tuple_constructor(path, call),
+                None if self.context.is_library && path.path.segments.len() == 1 => {
+                    return self.library_call(at, &path.path.segments[0], call);
+                }
+                None => self.function(path),
+            },
+            callee => self.expr(callee),
+        };
+        let (Lowered { shadow, syntax }, (shadows, arguments)) = (callee, self.exprs(&call.args));
+        lowered(quote!(#shadow(#(#shadows),*)), quote!(Expr::Call(#at, &#syntax, &[#(#arguments),*])))
+    }
+
+    fn tuple_constructor(&mut self, path: &ExprPath, call: &ExprCall) -> Lowered {
+        let (shadows, values) = self.exprs(&call.args);
+        let fields = values.iter().enumerate().map(|(position, value)| {
+            let name = position.to_string();
+            quote!((#name, #value))
+        });
+        self.construct(&path.path, quote!(#path(#(#shadows),*)), fields.collect(), None)
+    }
+
+    /// A call of a library function, which has only a sibling.
+    fn library_call(&mut self, at: TokenStream, function: &PathSegment, call: &ExprCall) -> Lowered {
+        let PathSegment { ident: name, arguments: turbofish } = function;
+        let ((shadows, arguments), (witness, fact)) =
+            (self.exprs(&call.args), self.callee_witness("callee", None, name.span()));
+        lowered(
+            quote!(#name::in_kernel #turbofish(#(#shadows),*).result(#witness)),
+            quote!(Expr::Call(#at, &Expr::Function(#at, #fact), &[#(#arguments),*])),
+        )
+    }
+
+    /// The function stays in the shadow, paired with its sibling so that both get the same generic arguments.
+    fn function(&mut self, path: &ExprPath) -> Lowered {
+        let span = last(&path.path).span();
+        let (at, (witness, fact)) = (self.at(span), self.callee_witness("function", None, span));
+        let shadow = match self.scalar_owner(path) {
+            Some(scalar) => {
+                let sibling = names::sibling(last(&path.path));
+                quote_spanned!(span=> __k::scalar_function(#witness, #path, __k::ScalarMethods::<#scalar>::#sibling))
+            }
+            None => {
+                let sibling = sibling_path(path, span);
+                quote_spanned!(span=> __k::paired(#witness, #path, #sibling))
+            }
+        };
+        lowered(shadow, quote!(Expr::Function(#at, #fact)))
+    }
+
+    /// The scalar type whose inherent method `path` names, if it does.
+    fn scalar_owner(&self, path: &ExprPath) -> Option<Ident> {
+        let segments: Vec<_> = path.path.segments.iter().map(|segment| &segment.ident).collect();
+        let owner = match (&path.qself, &segments[..]) {
+            (Some(qualified), [_]) => names::of_type(&qualified.ty)?,
+            (None, [owner, _]) => owner,
+            _ => return None,
+        };
+        let owner = if owner == "Self" { names::of_type(self.context.self_type.as_ref()?)? } else { owner };
+        (names::is_scalar(owner) && names::is_scalar_method(last(&path.path))).then(|| owner.clone())
+    }
+
+    pub fn method_call(&mut self, call: &ExprMethodCall) -> Lowered {
+        let (span, sibling, turbofish) = (call.method.span(), names::sibling(&call.method), &call.turbofish);
+        let (at, Lowered { shadow: mut receiver, syntax }) = (self.at(span), self.expr(&call.receiver));
+        if names::is_scalar_method(&call.method) {
+            receiver = quote_spanned!(span=> (*__k::Router(__k::witness_of(&#receiver)).route()));
+        }
+        let ((shadows, arguments), (witness, fact)) =
+            (self.exprs(&call.args), self.callee_witness("callee", None, span));
+        lowered(
+            quote_spanned!(span=> #receiver.#sibling #turbofish(#(#shadows),*).result(#witness)),
+            quote!(Expr::MethodCall(#at, #fact, &#syntax, &[#(#arguments),*])),
+        )
+    }
+}
+
+fn sibling_path(path: &ExprPath, span: Span) -> TokenStream {
+    let mut sibling = path.clone();
+    let owner = path.path.segments.iter().rev().nth(1).map(|segment| &segment.ident);
+    let function = sibling.path.segments.last_mut().expect("a path has a segment");
+    if path.qself.is_none() && !owner.is_some_and(names::is_type) {
+        let turbofish = std::mem::take(&mut function.arguments);
+        return quote_spanned!(span=> #sibling::in_kernel #turbofish);
+    }
+    function.ident = names::sibling(&function.ident);
+    // Std's traits hold no siblings. Those of these three are on every type.
+    if owner.is_some_and(|owner| names::is_listed("Default From Into", owner)) {
+        return quote_spanned!(span=> <_>::#function);
+    }
+    sibling.into_token_stream()
+}

@@ -1,0 +1,195 @@
+//! Patterns.
+
+use super::expr::{NO_TEXT, literal};
+use super::path::{constructor_name, last};
+use super::{Lowered, Walk, lowered, member_name, number, optional, unzip};
+use crate::names;
+use proc_macro2::TokenStream;
+use quote::{ToTokens, quote};
+use syn::{punctuated::Punctuated, spanned::Spanned, visit::Visit, *};
+
+/// What the patterns around a pattern say about it.
+#[derive(Clone, Copy)]
+struct Position {
+    /// Only where a match can fail is a capitalised name taken for a variant or a constant.
+    is_refutable: bool,
+    /// After the first of several alternatives, the names are already bound.
+    declares: bool,
+    is_under_reference: bool,
+}
+
+/// Whether `pattern` has a `|` with a binding in it. Rust would try a guard once for each alternative.
+pub fn binds_in_alternatives(pattern: &Pat) -> bool {
+    #[derive(Default)]
+    struct Search {
+        alternatives: usize,
+        found: bool,
+    }
+    impl Visit<'_> for Search {
+        fn visit_pat_or(&mut self, pattern: &PatOr) {
+            self.alternatives += 1;
+            visit::visit_pat_or(self, pattern);
+            self.alternatives -= 1;
+        }
+        fn visit_pat_ident(&mut self, pattern: &PatIdent) {
+            self.found |= self.alternatives > 0 && !names::is_capitalised(&pattern.ident);
+            visit::visit_pat_ident(self, pattern);
+        }
+    }
+    let mut search = Search::default();
+    search.visit_pat(pattern);
+    search.found
+}
+
+impl Walk<'_> {
+    pub fn refutable(&mut self, pattern: &Pat) -> Lowered {
+        self.pattern(pattern, Position { is_refutable: true, declares: true, is_under_reference: false })
+    }
+
+    pub fn irrefutable(&mut self, pattern: &Pat) -> Lowered {
+        self.pattern(pattern, Position { is_refutable: false, declares: true, is_under_reference: false })
+    }
+
+    fn pattern(&mut self, pattern: &Pat, position: Position) -> Lowered {
+        let unchanged = |syntax| lowered(pattern.to_token_stream(), syntax);
+        match pattern {
+            Pat::Wild(_) => unchanged(quote!(Pattern::Wild)),
+            Pat::Ident(PatIdent { ident, by_ref: None, mutability: None, subpat: None, .. })
+                if position.is_refutable && names::is_capitalised(ident) =>
+            {
+                unchanged(self.named(&parse_quote!(#ident)))
+            }
+            Pat::Ident(binding) => self.binding(binding, position),
+            Pat::Path(path) => unchanged(self.named(path)),
+            Pat::Lit(literal) => {
+                let value = self.bound(&Expr::Lit(literal.clone()));
+                unchanged(quote!(Pattern::Equals(#value)))
+            }
+            Pat::Range(PatRange { start, limits, end, .. }) => {
+                let [start, end] = [start, end].map(|bound| optional(bound.as_ref().map(|bound| self.bound(bound))));
+                let is_inclusive = matches!(limits, RangeLimits::Closed(_));
+                unchanged(quote!(Pattern::Range(#start, #end, #is_inclusive)))
+            }
+            Pat::Paren(PatParen { pat, .. }) => {
+                let Lowered { shadow, syntax } = self.pattern(pat, position);
+                lowered(quote!((#shadow)), syntax)
+            }
+            Pat::Type(PatType { pat, ty, .. }) => {
+                let Lowered { shadow, syntax } = self.pattern(pat, position);
+                lowered(quote!(#shadow: #ty), syntax)
+            }
+            Pat::Reference(PatReference { mutability, pat, .. }) => {
+                let Lowered { shadow, syntax } = self.pattern(pat, Position { is_under_reference: true, ..position });
+                lowered(quote!(&#mutability (#shadow)), quote!(Pattern::Reference(&#syntax)))
+            }
+            Pat::Or(PatOr { cases, .. }) => {
+                let (shadows, syntax) = unzip(cases.iter().enumerate().map(|(index, case)| {
+                    self.pattern(
+                        case,
+                        Position { is_refutable: true, declares: position.declares && index == 0, ..position },
+                    )
+                }));
+                lowered(quote!((#(#shadows)|*)), quote!(Pattern::Or(&[#(#syntax),*])))
+            }
+            Pat::Tuple(PatTuple { elems, .. }) => {
+                let Lowered { shadow, syntax } = self.positional(elems, position);
+                lowered(quote!((#shadow)), quote!(Pattern::Fields(None, #syntax)))
+            }
+            Pat::TupleStruct(PatTupleStruct { qself: None, path, elems, .. }) => {
+                let (Lowered { shadow, syntax }, name) = (self.positional(elems, position), constructor_name(path));
+                lowered(quote!(#path(#shadow)), quote!(Pattern::Fields(#name, #syntax)))
+            }
+            Pat::Struct(PatStruct { qself: None, path, fields, rest, .. }) => {
+                let (shadows, syntax) = unzip(fields.iter().map(|FieldPat { member, pat, .. }| {
+                    let (Lowered { shadow, syntax }, name) = (self.pattern(pat, position), member_name(member));
+                    lowered(quote!(#member: #shadow), quote!((Part::Named(#name), #syntax)))
+                }));
+                let name = constructor_name(path);
+                lowered(quote!(#path { #(#shadows,)* #rest }), quote!(Pattern::Fields(#name, &[#(#syntax),*])))
+            }
+            Pat::Slice(PatSlice { elems, .. }) => {
+                let Lowered { shadow, syntax } = self.positional(elems, position);
+                let has_rest = elems.iter().any(|element| matches!(element, Pat::Rest(_)));
+                lowered(quote!([#shadow]), quote!(Pattern::Elements(#syntax, #has_rest)))
+            }
+            Pat::Rest(_) => self.refuse(pattern, "a kernel cannot bind the rest of a slice; index it with a range"),
+            _ => self.refuse(pattern, "a kernel cannot hold this kind of pattern"),
+        }
+    }
+
+    fn binding(
+        &mut self,
+        PatIdent { by_ref, mutability, ident, subpat, .. }: &PatIdent,
+        position: Position,
+    ) -> Lowered {
+        if position.declares {
+            self.scopes.declare(ident);
+        }
+        let Some(mention) = self.scopes.mention(ident) else {
+            return self.refuse(ident, "every alternative must bind the same names");
+        };
+        // With a subpattern it can only be a binding, so rustc refuses a constant that is spelt like one.
+        let Lowered { shadow, syntax } = match subpat {
+            Some((_, pattern)) => self.pattern(pattern, position),
+            None => lowered(quote!(_), quote!(Pattern::Wild)),
+        };
+        let mode = match (by_ref, mutability) {
+            (None, None) => quote!(Default),
+            (None, Some(_)) => quote!(Mutable),
+            (Some(_), None) => quote!(Reference),
+            (Some(_), Some(_)) => quote!(MutableReference),
+        };
+        let references = optional(position.is_under_reference.then(|| {
+            let (witness, fact) = self.witness("references", ident.span());
+            self.notes.extend(quote!(__k::place(#witness, &#ident);));
+            fact.into_token_stream()
+        }));
+        lowered(
+            quote!(#by_ref #mutability #ident @ #shadow),
+            quote!(Pattern::Bind(&Binding { name: #mention, mode: Mode::#mode, references: #references, pattern: #syntax })),
+        )
+    }
+
+    /// A list that may have one `..`.
+    fn positional(&mut self, patterns: &Punctuated<Pat, Token![,]>, position: Position) -> Lowered {
+        let (mut shadows, mut parts, mut is_after_rest) = (Vec::new(), Vec::new(), false);
+        for (index, pattern) in patterns.iter().enumerate() {
+            if let Pat::Rest(rest) = pattern {
+                is_after_rest = true;
+                shadows.push(rest.to_token_stream());
+                continue;
+            }
+            let [from_start, from_end] = [index, patterns.len() - index].map(number);
+            let part = if is_after_rest { quote!(FromEnd(#from_end)) } else { quote!(FromStart(#from_start)) };
+            let Lowered { shadow, syntax } = self.pattern(pattern, position);
+            shadows.push(shadow);
+            parts.push(quote!((Part::#part, #syntax)));
+        }
+        lowered(quote!(#(#shadows,)*), quote!(&[#(#parts),*]))
+    }
+
+    /// A constant, or a variant with no fields.
+    fn named(&mut self, path: &ExprPath) -> TokenStream {
+        if names::is_upper_case(last(&path.path)) {
+            let value = self.bound(&Expr::Path(path.clone()));
+            return quote!(Pattern::Equals(#value));
+        }
+        let name = constructor_name(&path.path);
+        quote!(Pattern::Unit(#name))
+    }
+
+    /// A `Bound`: what a value is compared with.
+    fn bound(&mut self, expr: &Expr) -> TokenStream {
+        let (digits, is_negated) = match expr {
+            Expr::Lit(literal) => (&literal.lit, false),
+            Expr::Unary(ExprUnary { expr, .. }) if let Expr::Lit(literal) = &**expr => (&literal.lit, true),
+            _ => {
+                let (shadow, fact) = self.constant_fact(expr, expr.span());
+                self.notes.extend(quote!(#shadow;));
+                return quote!(Bound::Constant(#fact));
+            }
+        };
+        literal(digits, is_negated)
+            .map_or_else(|| self.refuse(digits, NO_TEXT).syntax, |value| quote!(Bound::Literal(#value)))
+    }
+}

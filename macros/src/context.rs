@@ -1,0 +1,48 @@
+//! What every part of an expansion needs to know about where it is.
+
+use proc_macro_crate::{FoundCrate, crate_name};
+use proc_macro2::TokenStream;
+use quote::{format_ident, quote};
+use syn::Type;
+
+#[derive(Clone)]
+pub struct Context {
+    /// The path of the `lanecast` crate, whatever the user calls it.
+    pub lanecast: TokenStream,
+    /// The path of its support for expansions.
+    pub support: TokenStream,
+    /// Whether this is the kernel standard library, whose functions have a sibling but no plain form.
+    pub is_library: bool,
+    /// What `Self` stands for, inside an `impl`.
+    pub self_type: Option<Type>,
+}
+
+impl Context {
+    pub fn user() -> Self {
+        let name = match crate_name("lanecast") {
+            Ok(FoundCrate::Name(name)) => name,
+            // The crate calls itself by this name too, which is also right in its doctests.
+            Ok(FoundCrate::Itself) | Err(_) => "lanecast".into(),
+        };
+        let name = format_ident!("{name}");
+        Self { lanecast: quote!(::#name), support: quote!(::#name::__private), is_library: false, self_type: None }
+    }
+
+    pub fn library() -> Self {
+        Self { lanecast: quote!(crate), support: quote!(crate::__private), is_library: true, self_type: None }
+    }
+
+    pub fn inside(&self, self_type: &Type) -> Self {
+        Self { self_type: Some(self_type.clone()), ..self.clone() }
+    }
+}
+
+/// Attributes for a generated item. The plain item has already had every lint that the user should see.
+pub fn hidden() -> TokenStream {
+    quote! {
+        #[doc(hidden)]
+        #[allow(warnings, unused, nonstandard_style, deprecated, refining_impl_trait, unreachable_pub)]
+        #[allow(overflowing_literals, unconditional_panic, arithmetic_overflow)]
+        #[allow(clippy::all, clippy::pedantic, clippy::nursery, clippy::restriction)]
+    }
+}

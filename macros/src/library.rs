@@ -1,0 +1,56 @@
+//! `#[library]`: the kernel standard library, which gives siblings to functions whose plain form is elsewhere.
+//!
+//! | On | It defines |
+//! |---|---|
+//! | a `fn` | the function's twin |
+//! | an inherent `impl` | the methods' siblings; with `scalar`, those of std's methods on a scalar |
+//! | an `impl` of a mirrored trait | the mirror |
+//! | an `impl` of any other trait | that trait, holding the siblings of methods of a std type |
+//! | a `struct`, with `vector` | what `#[device]` would, for a type that is one IR vector |
+//! | an `enum`, with `std` | what `#[device]` would, for std's enum that it repeats |
+
+use crate::context::{Context, hidden};
+use crate::{data, sibling, traits};
+use proc_macro2::TokenStream;
+use quote::quote;
+use syn::*;
+
+pub fn item(option: &str, item: Item) -> Result<TokenStream> {
+    let context = &Context::library();
+    match (option, item) {
+        ("", Item::Fn(function)) => Ok(sibling::twin(context, &function, quote!())),
+        ("", Item::Impl(item)) => match (&item.trait_, traits::mirror_impl(context, &item)?) {
+            (_, Some(mirror)) => Ok(mirror),
+            (Some((path, _)), None) => extension_trait(context, &item, path),
+            (None, None) => traits::inherent_siblings(context, &item, &item.self_ty, quote!(self)),
+        },
+        ("scalar", Item::Impl(item)) => {
+            let (support, scalar) = (&context.support, &item.self_ty);
+            traits::inherent_siblings(context, &item, quote!(#support::ScalarMethods<#scalar>), quote!(self.0))
+        }
+        ("vector", Item::Struct(item)) => data::describe(context, item.into(), data::Representation::Vector),
+        ("std", Item::Enum(item)) => Ok(data::describe_foreign(context, &item.into())),
+        (_, item) => Err(Error::new_spanned(item, "`#[library]` does not take this")),
+    }
+}
+
+fn extension_trait(context: &Context, item: &ItemImpl, path: &Path) -> Result<TokenStream> {
+    let declarations = traits::methods(item)?.into_iter().map(|method| {
+        let (attributes, mut signature) = sibling::header(context, &method.attrs, &method.sig);
+        if let Some(receiver @ Receiver { kind: ReceiverKind::Value, .. }) = signature
+            .inputs
+            .first_mut()
+            .and_then(|input| if let FnArg::Receiver(receiver) = input { Some(receiver) } else { None })
+        {
+            receiver.mutability = None;
+            signature.generics.make_where_clause().predicates.push(parse_quote!(Self: Sized));
+        }
+        quote!(#attributes #signature;)
+    });
+    let (generics, siblings) = (traits::strengthened(context, item), traits::siblings(context, item, quote!(self))?);
+    let (hidden, ty, where_clause) = (hidden(), &item.self_ty, &generics.where_clause);
+    Ok(quote! {
+        #hidden pub trait #path { #(#declarations)* }
+        #hidden impl #generics #path for #ty #where_clause { #siblings }
+    })
+}

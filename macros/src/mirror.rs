@@ -1,0 +1,91 @@
+//! Std's traits cannot hold siblings, so `Mirror<operator, Rhs>` stands in for those that kernels use.
+//!
+//! Generic code gets its route to an operator's body from its bounds, so each std bound is joined by its mirror.
+
+use crate::{context::Context, names};
+use proc_macro2::TokenStream;
+use quote::quote;
+use syn::{
+    punctuated::Punctuated,
+    visit_mut::{self, VisitMut},
+    *,
+};
+
+/// The traits with one method that a kernel calls, which a `#[device] impl` may therefore define.
+const IMPLEMENTABLE: &str = "Add Sub Mul Div Rem BitAnd BitOr BitXor Shl Shr Neg Not AddAssign SubAssign MulAssign \
+    DivAssign RemAssign BitAndAssign BitOrAssign BitXorAssign ShlAssign ShrAssign PartialEq From";
+
+/// The mirror that an `impl` of `path` defines: for `Mul<R>` it is `Mirror<Mul, R>`.
+pub fn of_impl(context: &Context, path: &Path) -> Option<TokenStream> {
+    let name = &path.segments.last()?.ident;
+    (names::is_listed(IMPLEMENTABLE, name) || context.is_library && name == "ForEach")
+        .then(|| mirror(context, path, name))
+}
+
+fn mirror(context: &Context, path: &Path, operator: &Ident) -> TokenStream {
+    let right = match path.segments.last().map(|segment| &segment.arguments) {
+        Some(PathArguments::AngleBracketed(list)) => {
+            list.args.first().filter(|argument| matches!(argument, GenericArgument::Type(_)))
+        }
+        _ => None,
+    };
+    let support = &context.support;
+    quote!(#support::Mirror<#support::operator::#operator, #right>)
+}
+
+/// Adds its mirror to each std bound that it visits.
+pub struct Strengthen<'a>(pub &'a Context);
+
+impl Strengthen<'_> {
+    pub fn bounds(&self, bounds: &mut Punctuated<TypeParamBound, Token![+]>) {
+        let paths = bounds.iter().filter_map(|bound| match bound {
+            TypeParamBound::Trait(bound) => Some(&bound.path),
+            _ => None,
+        });
+        let added: Vec<_> = paths.filter_map(|path| self.mirror_of(path)).collect();
+        bounds.extend(added.into_iter().map(TypeParamBound::Verbatim));
+    }
+
+    fn mirror_of(&self, path: &Path) -> Option<TokenStream> {
+        let (name, support) = (&path.segments.last()?.ident, &self.0.support);
+        let named = |operator| mirror(self.0, path, &Ident::new(operator, name.span()));
+        match name.to_string().as_str() {
+            "Default" => Some(quote!(#support::Reflect)),
+            "Into" => Some(named("Into")),
+            "Eq" => Some(named("PartialEq")),
+            "PartialOrd" | "Ord" => {
+                let (order, equality) = (named("PartialOrd"), named("PartialEq"));
+                Some(quote!(#order + #equality))
+            }
+            "Iterator" | "IntoIterator" => Some(named("ForEach")),
+            _ => of_impl(self.0, path),
+        }
+    }
+}
+
+impl VisitMut for Strengthen<'_> {
+    fn visit_type_param_mut(&mut self, parameter: &mut TypeParam) {
+        self.bounds(&mut parameter.bounds);
+    }
+
+    fn visit_predicate_type_mut(&mut self, predicate: &mut PredicateType) {
+        self.bounds(&mut predicate.bounds);
+    }
+
+    fn visit_type_impl_trait_mut(&mut self, ty: &mut TypeImplTrait) {
+        self.bounds(&mut ty.bounds);
+    }
+}
+
+/// Spells out `Self::Output` with the trait's path, since a mirror has no such type.
+pub struct QualifyOutput<'a>(pub &'a Path);
+
+impl VisitMut for QualifyOutput<'_> {
+    fn visit_type_path_mut(&mut self, ty: &mut TypePath) {
+        visit_mut::visit_type_path_mut(self, ty);
+        if ty.qself.is_none() && ty.path.segments.iter().map(|segment| &segment.ident).eq(["Self", "Output"].iter()) {
+            let path = self.0;
+            *ty = parse_quote!(<Self as #path>::Output);
+        }
+    }
+}

@@ -1,0 +1,142 @@
+//! `#[device]` on a `trait` or an `impl`: each method gains a sibling.
+
+use crate::context::{Context, hidden};
+use crate::mirror::{self, QualifyOutput, Strengthen};
+use crate::{body, sibling};
+use proc_macro2::TokenStream;
+use quote::{ToTokens, quote};
+use syn::{visit_mut::VisitMut, *};
+
+/// Std's traits that have no mirror, so that an `impl` gets advice rather than errors about generated names.
+const UNMIRRORED: &str = "Clone Copy Debug Default Deref DerefMut Display Drop Eq Hash Index IndexMut Into IntoIterator \
+    Iterator Ord PartialOrd";
+
+pub fn definition(context: &Context, mut item: ItemTrait) -> Result<TokenStream> {
+    let (strengthen, support, hidden) = (Strengthen(context), &context.support, hidden());
+    strengthen.bounds(&mut item.supertraits);
+    let mut added = Vec::new();
+    for member in &mut item.items {
+        match member {
+            TraitItem::Fn(method) => {
+                let (attributes, mut signature) = sibling::header(context, &method.attrs, &method.sig);
+                // The trait stays usable as `dyn`.
+                signature.generics.make_where_clause().predicates.push(parse_quote!(Self: Sized));
+                let body = match &method.default {
+                    Some(block) => sibling::body(context, &method.sig, block, quote!(self)),
+                    None => quote!(;),
+                };
+                added.push(quote!(#attributes #signature #body));
+            }
+            TraitItem::Type(ty) => strengthen.bounds(&mut ty.bounds),
+            TraitItem::Const(constant) if crate::names::of_type(&constant.ty).is_some_and(|name| name == "Self") => {
+                item.supertraits.push(parse_quote!(#support::Reflect));
+            }
+            TraitItem::Const(_) => {}
+            _ => return Err(unexpanded(member)),
+        }
+    }
+    // An unmarked impl could override a default method and not its sibling, so there must be none.
+    added.push(quote!(#hidden fn this_impl_needs_the_device_attribute() where Self: Sized;));
+    item.items.extend(added.into_iter().map(TraitItem::Verbatim));
+    Ok(item.into_token_stream())
+}
+
+pub fn implementation(context: &Context, mut item: ItemImpl) -> Result<TokenStream> {
+    let context = &context.inside(&item.self_ty);
+    let Some((path, _)) = &item.trait_ else {
+        let siblings = inherent_siblings(context, &item, &item.self_ty, quote!(self))?;
+        return Ok(quote!(#item #siblings));
+    };
+    if let Some(mirror) = mirror_impl(context, &item)? {
+        return Ok(quote!(#item #mirror));
+    }
+    if let Some(PathSegment { ident: name, .. }) = path.segments.last()
+        && crate::names::is_listed(UNMIRRORED, name)
+    {
+        let advice = format!("a kernel cannot call a `{name}` impl; remove `#[device]`, and give kernels a method");
+        return Err(Error::new_spanned(path, advice));
+    }
+    let (siblings, hidden) = (siblings(context, &item, quote!(self))?, hidden());
+    // The siblings share the impl's bounds, so the plain impl has the stronger ones too.
+    Strengthen(context).visit_generics_mut(&mut item.generics);
+    item.items.push(ImplItem::Verbatim(quote!(#siblings #hidden fn this_impl_needs_the_device_attribute() {})));
+    Ok(item.into_token_stream())
+}
+
+/// An `impl` on `owner` with the siblings of `item`'s methods.
+pub fn inherent_siblings(
+    context: &Context,
+    item: &ItemImpl,
+    owner: impl ToTokens,
+    receiver: TokenStream,
+) -> Result<TokenStream> {
+    let (generics, siblings, hidden) = (strengthened(context, item), siblings(context, item, receiver)?, hidden());
+    let where_clause = &generics.where_clause;
+    Ok(quote!(#hidden impl #generics #owner #where_clause { #siblings }))
+}
+
+pub fn siblings(context: &Context, item: &ItemImpl, receiver: TokenStream) -> Result<TokenStream> {
+    Ok(methods(item)?.into_iter().map(|method| sibling::method(context, method, receiver.clone())).collect())
+}
+
+/// The `impl` of the trait's mirror, if it has one.
+pub fn mirror_impl(context: &Context, item: &ItemImpl) -> Result<Option<TokenStream>> {
+    let Some((path, mirror)) = item.trait_.as_ref().and_then(|(path, _)| Some((path, mirror::of_impl(context, path)?)))
+    else {
+        return Ok(None);
+    };
+    let mut method = match methods(item)?[..] {
+        [method] if sibling::conditions(&method.attrs).is_empty() => method.clone(),
+        _ => {
+            return Err(Error::new_spanned(
+                path,
+                "this `impl` must have just its one required method, with no `#[cfg]`",
+            ));
+        }
+    };
+    QualifyOutput(path).visit_impl_item_fn_mut(&mut method);
+    let (support, hidden, ty, generics) = (&context.support, hidden(), &item.self_ty, strengthened(context, item));
+    let witnesses = method.sig.inputs.iter().enumerate().map(|(position, input)| {
+        let ty = match input {
+            FnArg::Typed(PatType { ty, .. }) | FnArg::Receiver(Receiver { kind: ReceiverKind::Typed(_, ty), .. }) => {
+                quote!(#ty)
+            }
+            FnArg::Receiver(Receiver { kind: ReceiverKind::Reference(_, _, mutability), .. }) => {
+                quote!(&#mutability Self)
+            }
+            FnArg::Receiver(_) => quote!(Self),
+        };
+        let witness = body::parameter_witness(position);
+        quote!(let #witness = #support::Witness::<#ty>;)
+    });
+    let (result, result_type) = (body::result_witness(), sibling::result_type(&method.sig));
+    let (description, where_clause) = (body::describe(context, &method.sig, &method.block), &generics.where_clause);
+    Ok(Some(quote! {
+        #hidden impl #generics #mirror for #ty #where_clause {
+            fn callee() -> #support::Callee {
+                #(#witnesses)*
+                let #result = #support::Witness::<#result_type>;
+                #description
+            }
+        }
+    }))
+}
+
+pub fn strengthened(context: &Context, item: &ItemImpl) -> Generics {
+    let mut generics = item.generics.clone();
+    Strengthen(context).visit_generics_mut(&mut generics);
+    generics
+}
+
+pub fn methods(item: &ItemImpl) -> Result<Vec<&ImplItemFn>> {
+    let methods = item.items.iter().filter_map(|member| match member {
+        ImplItem::Fn(method) => Some(Ok(method)),
+        ImplItem::Const(_) | ImplItem::Type(_) => None,
+        _ => Some(Err(unexpanded(member))),
+    });
+    methods.collect()
+}
+
+fn unexpanded(member: impl ToTokens) -> Error {
+    Error::new_spanned(member, "`#[device]` cannot see what a macro expands to; have the macro write the whole item")
+}
