@@ -1,4 +1,23 @@
 //! What a slice or buffer may hold.
 
-/// What a slice or buffer may hold: plain data, for which all zero bytes are a valid value.
-pub trait DeviceType: Copy + Send + Sync + 'static {}
+use lanecast_compiler::front::Layout;
+
+/// What a slice or buffer may hold: scalars, `bool`, vectors, and arrays and `#[device]` structs of those.
+///
+/// It is plain data in Rust's own layout, for which all zero bytes are a valid value. `#[device]` implements it for a
+/// struct that is `Copy`; it is not to be implemented by hand.
+#[diagnostic::on_unimplemented(
+    message = "a kernel's slice cannot hold `{Self}`",
+    label = "not a scalar, a vector, or an array or `#[device]` struct of those",
+    note = "a struct needs `#[device]` and `#[derive(Clone, Copy)]`; enums, tuples and references cannot be elements"
+)]
+pub trait DeviceType: Copy + Send + Sync + 'static {
+    #[doc(hidden)]
+    fn layout() -> Layout;
+}
+
+impl<T: DeviceType, const N: usize> DeviceType for [T; N] {
+    fn layout() -> Layout {
+        Layout::Array(T::layout().into(), N)
+    }
+}

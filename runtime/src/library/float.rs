@@ -1,0 +1,103 @@
+//! The methods of floats that give exactly what std's do.
+
+use super::number::{cold, power, with_sign_of};
+use crate::__private::{Float, Number};
+use lanecast_macros::library;
+
+#[library(scalar)]
+impl<T: Float> T {
+    pub fn sqrt(self) -> T {
+        lanewise!(Unary(Sqrt), self)
+    }
+
+    pub fn floor(self) -> T {
+        lanewise!(Unary(Floor), self)
+    }
+
+    pub fn ceil(self) -> T {
+        lanewise!(Unary(Ceil), self)
+    }
+
+    pub fn trunc(self) -> T {
+        lanewise!(Unary(Trunc), self)
+    }
+
+    pub fn round_ties_even(self) -> T {
+        lanewise!(Unary(RoundEven), self)
+    }
+
+    pub fn round(self) -> T {
+        // Adding a whole half would carry the value just below a half up to one.
+        (self + with_sign_of(T::NEARLY_HALF, self)).trunc()
+    }
+
+    pub fn fract(self) -> T {
+        self - self.trunc()
+    }
+
+    pub fn recip(self) -> T {
+        T::ONE / self
+    }
+
+    pub fn mul_add(self, factor: T, addend: T) -> T {
+        lanewise!(MulAdd(Required), self, factor, addend)
+    }
+
+    pub fn powi(self, exponent: i32) -> T {
+        let magnitude = power(self, exponent.unsigned_abs());
+        if exponent < 0 { magnitude.recip() } else { magnitude }
+    }
+
+    pub fn copysign(self, sign: T) -> T {
+        with_sign_of(self.abs(), sign)
+    }
+
+    pub fn is_nan(self) -> bool {
+        self != self
+    }
+
+    pub fn is_infinite(self) -> bool {
+        self.abs() == T::INFINITY
+    }
+
+    pub fn is_finite(self) -> bool {
+        self.abs() < T::INFINITY
+    }
+
+    pub fn is_sign_negative(self) -> bool {
+        self.to_bits() >> (T::BITS - 1) != T::Unsigned::ZERO
+    }
+
+    pub fn is_sign_positive(self) -> bool {
+        !self.is_sign_negative()
+    }
+
+    pub fn to_bits(self) -> T::Unsigned {
+        bitcast!(self)
+    }
+
+    pub fn from_bits(bits: T::Unsigned) -> T {
+        bitcast!(bits)
+    }
+}
+
+/// `dividend % divisor`. It takes away the divisor times a power of two, which is exact, until too little is left.
+#[library]
+pub(super) fn remainder<T: Float>(dividend: T, divisor: T) -> T {
+    let (mut left, divisor) = (dividend.abs(), divisor.abs());
+    if !(left.is_finite() & (divisor > T::ZERO)) {
+        left = T::NAN;
+    }
+    // A subnormal's bits, taken as a number, are the same digits with a normal exponent.
+    let normal: T = if divisor < T::MIN_POSITIVE { cast!(divisor.to_bits()) } else { divisor };
+    let fraction = (T::Unsigned::ONE << T::FRACTION_BITS) - T::Unsigned::ONE;
+    while left >= divisor.max(T::MIN_POSITIVE) {
+        let multiple: T = bitcast!((left.to_bits() & !fraction) | (normal.to_bits() & fraction));
+        left = left - if multiple > left { multiple * T::HALF } else { multiple };
+    }
+    if left >= divisor {
+        cold();
+        left = bitcast!(lanewise!(Binary(Rem), left.to_bits(), divisor.to_bits()));
+    }
+    with_sign_of(left, dividend)
+}

@@ -1,0 +1,42 @@
+//! The kernel standard library: what std's methods mean in a kernel, written in the kernel language.
+//!
+//! Only siblings are defined here, since the plain functions are std's. Each must have its original's signature and
+//! exist on just the same types, or a shadow would not be typed as its plain function is. Arithmetic here wraps, as in
+//! any kernel, and a panic is reported at the user's call. Beyond the kernel language, the code can use:
+//!
+//! | Macro | Gives |
+//! |---|---|
+//! | `lanewise!(Primitive, operands...)` | the result of a primitive whose operands and result have one type |
+//! | `primitive!(Primitive, operands...)` | the result of any other, with whatever type is needed |
+//! | `cast!(x)`, `bitcast!(x)` | `x as _` in generic code, and the same bits as another scalar |
+
+mod convert;
+mod exp_ln;
+mod float;
+mod integer;
+mod iterate;
+mod number;
+mod option;
+mod slice;
+
+use crate::__private::{Body, Call, anything};
+use lanecast_compiler::front::{Describe, Routines};
+
+/// The traits that every shadow imports. They have no names, so they hide none of the user's.
+pub mod extensions {
+    pub use super::convert::Conversions as _;
+    pub use super::iterate::IteratorMethods as _;
+    pub use super::option::OptionMethods as _;
+    pub use super::slice::SliceMethods as _;
+    pub use crate::__private::{RouteOther as _, RouteReference as _};
+}
+
+pub fn routines() -> Routines {
+    fn describe<R, B: Body>(_call: impl FnOnce() -> Call<R, B>) -> Describe {
+        B::callee
+    }
+    Routines {
+        remainder_f32: describe(|| float::remainder::in_kernel::<f32>(anything(), anything())),
+        remainder_f64: describe(|| float::remainder::in_kernel::<f64>(anything(), anything())),
+    }
+}

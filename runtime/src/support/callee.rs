@@ -1,0 +1,117 @@
+//! How a type leads to the description of a function: through a sibling's result, or through an operator's mirror.
+
+use super::{Builtin, Reflect, Witness, read};
+use lanecast_compiler::front::{self, Callee, Instance, syntax};
+
+/// What a sibling returns. `R` is the plain function's result, and `B` leads to this instance's description.
+///
+/// If `IS_OPAQUE`, `R` holds an `impl Trait`, and so differs from the plain function's own.
+pub struct Call<R, B, const IS_OPAQUE: bool = false>(Witness<(R, B)>);
+
+impl<R, B, const IS_OPAQUE: bool> Call<R, B, IS_OPAQUE> {
+    pub(crate) const SIBLING: Self = Self(Witness);
+
+    /// For shadows. As a method, it leaves the result free to be coerced.
+    pub fn result(self, _: Witness<B>) -> R {
+        super::anything()
+    }
+}
+
+#[diagnostic::on_unimplemented(message = "a kernel cannot call this", label = "its `impl` needs `#[device]`")]
+pub trait Body {
+    fn callee() -> Callee;
+}
+
+/// The body that the closure `F` describes.
+pub struct Described<F>(F);
+
+pub fn described<R, F: Fn() -> Callee + Copy, const IS_OPAQUE: bool>(
+    _: Witness<R>,
+    _: F,
+) -> Call<R, Described<F>, IS_OPAQUE> {
+    Call::SIBLING
+}
+
+impl<F: Fn() -> Callee + Copy> Body for Described<F> {
+    fn callee() -> Callee {
+        conjure::<F>()()
+    }
+}
+
+/// Makes a closure from its type. A sibling cannot be called for one, since there are no arguments to give it.
+pub(super) fn conjure<F: Copy>() -> F {
+    const { assert!(size_of::<F>() == 0, "a kernel took a local for a constant; spell locals in snake_case") };
+    // SAFETY: it has no bytes. It is inhabited, because the macros' closures capture only witnesses.
+    unsafe { std::mem::zeroed() }
+}
+
+/// The description of a function with a body, whose `self`, if any, is a `Receiver`.
+pub fn function<Receiver, const N: usize>(
+    syntax: &'static syntax::Function,
+    _: Witness<Receiver>,
+    witnesses: [front::Witness; N],
+) -> Callee {
+    Callee::Function(Instance { syntax, witnesses: witnesses.into(), receiver: read::references_in::<Receiver>() })
+}
+
+/// Stands in for the std trait `O<R>`, which can hold no sibling.
+#[diagnostic::on_unimplemented(
+    message = "a kernel cannot use `{O}` on `{Self}`",
+    label = "not built in, and no `#[device] impl` defines it"
+)]
+pub trait Mirror<O, R: ?Sized = Self> {
+    fn callee() -> Callee;
+}
+
+/// An operator that the compiler knows on scalars and vectors.
+pub trait BuiltinOperator {}
+
+macro_rules! operators {
+    (builtin: $($builtin:ident)*; other: $($other:ident)*;) => {
+        /// The names of the mirrored traits.
+        pub mod operator {
+            $(pub struct $builtin;)*
+            $(pub struct $other;)*
+        }
+        $(impl BuiltinOperator for operator::$builtin {})*
+    };
+}
+
+operators! {
+    builtin: Add Sub Mul Div Rem BitAnd BitOr BitXor Shl Shr Neg Not PartialEq PartialOrd
+        AddAssign SubAssign MulAssign DivAssign RemAssign BitAndAssign BitOrAssign BitXorAssign ShlAssign ShrAssign;
+    other: From Into ForEach;
+}
+
+/// rustc has checked that the operator exists on these operands, so the mirror need not.
+#[diagnostic::do_not_recommend]
+impl<O: BuiltinOperator, L: Builtin, R: Builtin> Mirror<O, R> for L {
+    fn callee() -> Callee {
+        Callee::Builtin { on_scalars: L::IS_SCALAR && R::IS_SCALAR }
+    }
+}
+
+#[diagnostic::do_not_recommend]
+impl<S, T: Mirror<operator::From, S>> Mirror<operator::Into, T> for S {
+    fn callee() -> Callee {
+        T::callee()
+    }
+}
+
+/// The body of `L`'s mirror of `O<R>`.
+pub struct Mirrored<L, O, R>(L, O, R);
+
+impl<L: Mirror<O, R>, O, R> Body for Mirrored<L, O, R> {
+    fn callee() -> Callee {
+        L::callee()
+    }
+}
+
+/// The body of `T::default()`, which the host evaluates.
+pub struct DefaultOf<T>(T);
+
+impl<T: Default + Reflect> Body for DefaultOf<T> {
+    fn callee() -> Callee {
+        Callee::Constant(|| T::default().to_constant())
+    }
+}
