@@ -1,1 +1,8 @@
-//! Every kernel runs on every device, and is compared with its plain call.
+//! Every kernel runs on every device that this machine has, and is compared with its plain call.
+//!
+//! `LANECAST_TEST_DEVICES=check,gpu` runs on just those. With `LANECAST_REQUIRE_GPU=1`, having no GPU is a failure.
+
+#[macro_use]
+mod harness;
+
+mod cases;
