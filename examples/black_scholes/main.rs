@@ -1,0 +1,42 @@
+//! Prices options. The kernel is in `kernel.rs`.
+
+#[path = "../common/mod.rs"]
+mod common;
+mod kernel;
+
+use anyhow::Result;
+use kernel::{Portfolio, black_scholes};
+use std::process::ExitCode;
+
+/// Prices a made-up portfolio of European call options.
+#[derive(clap::Parser)]
+struct Options {
+    /// How many to price
+    #[arg(long, default_value_t = 4_000_000)]
+    options: u32,
+    #[command(flatten)]
+    device: common::DeviceChoice,
+}
+
+const RATE: f32 = 0.02;
+const VOLATILITY: f32 = 0.3;
+
+fn main() -> ExitCode {
+    common::main(run)
+}
+
+fn run(Options { options, device }: Options) -> Result<()> {
+    let (device, portfolio) = (device.open()?, Portfolio::sample(options as usize));
+    let Portfolio { spot, strike, years } = &portfolio;
+    let prices = common::launch_and_check(
+        &device,
+        spot.len(),
+        |prices| black_scholes::launch(&device, spot, strike, years, RATE, VOLATILITY, prices),
+        |prices| black_scholes(spot, strike, years, RATE, VOLATILITY, prices),
+        |option, &launched, &plain| portfolio.agree(option, launched, plain),
+    )?;
+    for (i, price) in prices.iter().enumerate().take(3) {
+        println!("spot {:6.2}, strike {:6.2}, {:.2} years: {price:6.2}", spot[i], strike[i], years[i]);
+    }
+    Ok(())
+}
