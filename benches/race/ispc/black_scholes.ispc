@@ -1,0 +1,15 @@
+static inline float normal(float x) {
+    float t = 1.0f / (1.0f + 0.2316419f * abs(x));
+    float polynomial = t * (0.31938153f + t * (-0.35656378f + t * (1.7814779f + t * (-1.8212559f + t * 1.3302745f))));
+    float tail = 0.3989423f * exp(-0.5f * x * x) * polynomial;
+    return x > 0.0f ? 1.0f - tail : tail;
+}
+
+export void black_scholes(const uniform float spot[], const uniform float strike[], const uniform float years[],
+                          uniform float rate, uniform float volatility, uniform float price[], uniform int len) {
+    foreach (i = 0 ... len) {
+        float spread = volatility * sqrt(years[i]);
+        float d1 = (log(spot[i] / strike[i]) + (rate + 0.5f * volatility * volatility) * years[i]) / spread;
+        price[i] = spot[i] * normal(d1) - strike[i] * exp(-rate * years[i]) * normal(d1 - spread);
+    }
+}
