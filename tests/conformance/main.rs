@@ -6,3 +6,5 @@
 mod harness;
 
 mod cases;
+mod examples;
+mod gpu;

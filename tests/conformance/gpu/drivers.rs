@@ -1,0 +1,116 @@
+//! Code that drivers have been seen to miscompile, or to which WGSL gives another meaning than Rust does.
+
+use super::gpu;
+use lanecast::{Error, prelude::*};
+
+#[kernel]
+fn tempting_algebra(input: &[f32], out: &mut [f32]) {
+    for i in parallel(0..out.len() / 10) {
+        let (x, y) = (input[2 * i], input[2 * i + 1]);
+        let same = x;
+        let results = [
+            (x != same) as u8 as f32,
+            x * 0.0,
+            x + 0.0,
+            x - same,
+            x + -x,
+            y - ((x + y) - x),
+            x * y - 1.0,
+            x / 3.0,
+            x * 3.0 * 0.1,
+            (x < y) as u8 as f32 * y,
+        ];
+        for k in 0..10 {
+            out[10 * i + k] = results[k];
+        }
+    }
+}
+
+#[test]
+fn floats_are_not_fused_reordered_or_assumed_finite() {
+    let Some(gpu) = gpu() else { return };
+    let input = [f32::NAN, 1.0, f32::INFINITY, f32::INFINITY, 1e8, 1.0, -0.0, -2.0, 1.0001, 0.9999, 5.0, 0.2];
+    let (mut got, mut wanted) = ([0.0; 60], [0.0; 60]);
+    tempting_algebra::launch(&gpu, &input, &mut got).unwrap();
+    tempting_algebra(&input, &mut wanted);
+    assert_eq!(format!("{got:?}"), format!("{wanted:?}"));
+}
+
+#[kernel]
+fn loose_builtins(x: &[f32], n: &[i32]) -> (f32, i32, i32, f32, i32) {
+    (x[0].mul_add(x[0], -1.0), x[1] as i32, x[2] as i32, x[3].round(), n[0] % n[1])
+}
+
+#[test]
+fn builtins_have_rusts_meaning() {
+    let Some(gpu) = gpu() else { return };
+    let (x, n) = ([1.0 + 1.0 / 4096.0, 3e9, f32::NAN, 2.5], [-7, 3]);
+    let fused = 1.0 / 2048.0 + 1.0 / 4096.0 / 4096.0;
+    assert_eq!(loose_builtins::launch(&gpu, &x, &n).unwrap(), (fused, i32::MAX, 0, 3.0, -1));
+}
+
+#[kernel]
+fn exp_of_doubles(x: &mut [f64]) {
+    for i in parallel(0..x.len()) {
+        x[i] = x[i].exp();
+    }
+}
+
+#[test]
+fn doubles_have_exp() {
+    let Some(gpu) = gpu() else { return };
+    let mut x = [1.0];
+    match exp_of_doubles::launch(&gpu, &mut x) {
+        Ok(()) => assert!(x[0].to_bits().abs_diff(std::f64::consts::E.to_bits()) <= 3, "{x:?}"),
+        Err(error) => assert!(error.to_string().contains("no `f64`"), "{error}"),
+    }
+}
+
+#[kernel]
+fn quotient(n: &[u32]) -> u32 {
+    n[0] / n[1]
+}
+
+#[test]
+fn a_zero_divisor_is_a_fault() {
+    let Some(gpu) = gpu() else { return };
+    let error = quotient::launch(&gpu, &[7, 0]).unwrap_err();
+    assert!(matches!(&error, Error::Fault(fault) if fault.message == "attempt to divide by zero"), "{error}");
+}
+
+/// The last load faults if the loops end early.
+#[kernel]
+fn churn(rounds: &[[u32; 3]], out: &mut [u32]) {
+    for i in parallel(0..out.len()) {
+        let (mut state, mut count) = (1_u32, 0);
+        for _ in 0..rounds[i][0] {
+            for _ in 0..rounds[i][1] {
+                state = state.wrapping_mul(1664525) ^ (state >> 7);
+                count += 1;
+            }
+        }
+        for _ in 0..rounds[i][2] {
+            state = state.wrapping_mul(22695477) ^ (state >> 9);
+        }
+        out[i] = state ^ rounds[(rounds[i][0] * rounds[i][1] - count) as usize][0];
+    }
+}
+
+#[test]
+fn a_long_loop_is_right_or_an_error_that_says_why() {
+    let Some(gpu) = gpu() else { return };
+    // In the last, no thread has 65,535 rounds, but two that run together do.
+    let cases = [[[1, 1_000_000, 0]; 2], [[1000, 1000, 0]; 2], [[1, 1, 70_000]; 2], [[1, 40_000, 0], [0, 0, 40_000]]];
+    for rounds in cases {
+        let (mut got, mut wanted) = ([0; 2], [0; 2]);
+        churn(&rounds, &mut wanted);
+        match churn::launch(&gpu, &rounds, &mut got) {
+            Ok(()) => assert_eq!(got, wanted, "{rounds:?}"),
+            Err(error) => assert!(error.to_string().contains("cut a loop of `churn` short"), "{error}"),
+        }
+    }
+    let (rounds, mut got, mut wanted) = ([[3, 10_000, 30_000]], [0], [0]);
+    churn::launch(&gpu, &rounds, &mut got).unwrap();
+    churn(&rounds, &mut wanted);
+    assert_eq!(got, wanted);
+}

@@ -1,0 +1,136 @@
+//! Launches that meet an adapter's limits, or that take many dispatches.
+
+use super::gpu;
+use lanecast::{Error, prelude::*};
+
+#[kernel]
+fn label(planes: usize, rows: usize, columns: usize, out: &mut [u8]) {
+    for (z, y, x) in parallel((0..planes, 0..rows, 1..columns + 1)) {
+        out[(z * rows + y) * columns + x - 1] = ((z * 7 + y * 3 + x) % 251) as u8;
+    }
+}
+
+#[test]
+fn any_dimension_may_need_more_than_65535_groups() {
+    let Some(gpu) = gpu() else { return };
+    let long = 65_535 * 128 + 3;
+    for (planes, rows, columns) in [(1, 1, long), (1, long, 1), (long, 1, 1), (3, 2000, 1500)] {
+        let len = planes * rows * columns;
+        let (mut got, mut wanted) = (vec![255; len], vec![255; len]);
+        label::launch(&gpu, planes, rows, columns, &mut got).unwrap();
+        label(planes, rows, columns, &mut wanted);
+        assert!(got == wanted, "{planes} by {rows} by {columns}");
+    }
+}
+
+#[test]
+fn a_fault_past_the_first_window_names_its_iteration() {
+    let Some(gpu) = gpu() else { return };
+    let Err(Error::Fault(fault)) = label::launch(&gpu, 3, 2000, 1500, &mut vec![0; 8_999_999]) else {
+        panic!("no fault")
+    };
+    assert_eq!(fault.iteration, [2, 1999, 1500]);
+    assert_eq!(fault.message, "index out of bounds: the len is 8999999 but the index is 8999999");
+}
+
+#[device]
+#[derive(Clone, Copy, Debug, PartialEq)]
+struct Odd {
+    tag: u8,
+    count: i16,
+    on: bool,
+    more: [u8; 1],
+}
+
+#[kernel]
+fn update_every_other(items: &mut [Odd], flags: &mut [bool]) {
+    for i in parallel(0..items.len() / 2) {
+        let item = &mut items[2 * i + 1];
+        item.count = -(item.tag as i16) * 100;
+        item.on = !item.on;
+        flags[2 * i] = item.on;
+    }
+}
+
+#[test]
+fn a_store_leaves_the_rest_of_its_word_alone() {
+    let Some(gpu) = gpu() else { return };
+    let items: Vec<_> = (0..=254).map(|tag| Odd { tag, count: 7, on: tag % 3 == 0, more: [!tag] }).collect();
+    let (mut got, mut wanted) = ((items.clone(), [true; 255]), (items, [true; 255]));
+    update_every_other::launch(&gpu, &mut got.0, &mut got.1).unwrap();
+    update_every_other(&mut wanted.0, &mut wanted.1);
+    assert_eq!(got, wanted);
+}
+
+#[kernel]
+fn count_down(steps: u32, divisor: u32, x: &mut [u32]) -> u32 {
+    for _ in 0..steps {
+        for i in parallel(0..x.len()) {
+            assert!(x[i] > 0);
+            x[i] -= 1;
+        }
+    }
+    steps / divisor
+}
+
+#[test]
+fn a_time_step_loop_works_on_a_buffer_in_place() {
+    let Some(gpu) = gpu() else { return };
+    let mut x = gpu.upload(&[2000, 1200, 1500]).unwrap();
+    assert_eq!(count_down::launch(&gpu, 1000, 10, &mut x).unwrap(), 100);
+    assert_eq!(count_down::launch(&gpu, 100, 10, &mut x).unwrap(), 10);
+    assert_eq!(x.to_vec().unwrap(), [900, 100, 400]);
+}
+
+#[test]
+fn a_queued_dispatchs_fault_comes_before_a_later_one_on_the_host() {
+    let Some(gpu) = gpu() else { return };
+    for (x, iteration) in [([9, 2, 9], vec![1]), ([9, 9, 9], vec![])] {
+        let Err(Error::Fault(fault)) = count_down::launch(&gpu, 5, 0, &mut x.to_vec()) else { panic!("no fault") };
+        assert_eq!(fault.iteration, iteration);
+    }
+}
+
+#[test]
+fn threads_share_a_device() {
+    let Some(gpu) = gpu() else { return };
+    let work = |first: u32| {
+        let mut x = [first; 5];
+        (0..20).for_each(|_| _ = count_down::launch(&gpu, 2, 1, &mut x).unwrap());
+        assert_eq!(x, [first - 40; 5]);
+    };
+    std::thread::scope(|scope| (100..108).for_each(|first| _ = scope.spawn(move || work(first))));
+}
+
+#[test]
+fn what_the_adapter_cannot_hold_is_an_error() {
+    let Some(gpu) = gpu() else { return };
+    assert!(matches!(gpu.zeros::<u64>(usize::MAX), Err(Error::OutOfMemory { .. })));
+    // Its pages are never touched.
+    let error = label::launch(&gpu, 1, 1, 1, &mut vec![0; 1 << 32]).unwrap_err();
+    assert!(error.to_string().starts_with("`out` has 4294967296 bytes"), "{error}");
+}
+
+#[kernel]
+fn large_local(out: &mut [u32]) {
+    for i in parallel(0..out.len()) {
+        let mut table = [0; 20_000];
+        table[i] = 1;
+        out[i] = table[out[i] as usize];
+    }
+}
+
+#[test]
+fn a_local_too_large_for_a_thread_is_refused() {
+    let Some(gpu) = gpu() else { return };
+    let error = large_local::launch(&gpu, &mut [0; 4]).unwrap_err();
+    assert!(error.to_string().contains("80000 bytes of local arrays"), "{error}");
+}
+
+#[test]
+fn auto_never_picks_a_software_adapter() {
+    if std::env::var_os("LANECAST_DEVICE").is_none() {
+        let device = Device::auto().unwrap();
+        assert!(device.adapter().is_none_or(|adapter| !adapter.contains("software")), "{device:?}");
+    }
+}

@@ -1,0 +1,85 @@
+//! The WGSL itself. Each snapshot is of a shader that has just given the right answer.
+
+use lanecast::prelude::*;
+
+/// A GPU that has compiled nothing yet.
+fn gpu() -> Option<Device> {
+    super::gpu().map(|_| Device::gpu().unwrap())
+}
+
+#[kernel]
+fn saxpy(a: f32, x: &[f32], y: &mut [f32]) {
+    for i in parallel(0..y.len()) {
+        y[i] += a * x[i];
+    }
+}
+
+#[test]
+fn arithmetic() {
+    let Some(gpu) = gpu() else { return };
+    let mut y = [1.0, 2.0];
+    saxpy::launch(&gpu, 3.0, &[10.0, 20.0], &mut y).unwrap();
+    assert_eq!(y, [31.0, 62.0]);
+    insta::assert_snapshot!(gpu.shaders().concat());
+}
+
+#[kernel]
+fn least_factors(numbers: &[u32], factors: &mut [u8]) {
+    for i in parallel(0..numbers.len()) {
+        let (number, mut found) = (numbers[i], 0);
+        'search: for small in 2..number {
+            for large in small..number {
+                if small * large == number {
+                    found = small;
+                    break 'search;
+                }
+            }
+        }
+        factors[i] = found as u8;
+    }
+}
+
+#[test]
+fn loops_and_bytes() {
+    let Some(gpu) = gpu() else { return };
+    let mut factors = [9; 3];
+    least_factors::launch(&gpu, &[35, 13, 121], &mut factors).unwrap();
+    assert_eq!(factors, [5, 0, 11]);
+    insta::assert_snapshot!(gpu.shaders().concat());
+}
+
+#[kernel]
+fn double(samples: &mut [short4]) {
+    for i in parallel(0..samples.len()) {
+        samples[i] = samples[i] + samples[i];
+    }
+}
+
+#[test]
+fn short4_is_a_native_vector_where_there_is_one() {
+    let Some(gpu) = gpu() else { return };
+    let mut samples = [short4::new(1, -2, 20_000, 4)];
+    double::launch(&gpu, &mut samples).unwrap();
+    assert_eq!(samples, [short4::new(2, -4, -25_536, 8)]);
+    if gpu.adapter().is_some_and(|adapter| adapter.contains("llvmpipe")) {
+        assert!(gpu.shaders()[0].contains("samples_1: array<vec4<i16>>"), "{}", gpu.shaders()[0]);
+    }
+}
+
+#[kernel]
+fn var(launch: &[u32], r#loop: u32, größe: u32, __: u32, select: &mut [u32]) {
+    for thread in parallel(0..select.len()) {
+        let (jump, v1, 数) = (launch[thread] + r#loop, launch[thread] * größe, launch[thread] ^ __);
+        let (min, min_1) = (jump.min(v1), jump.max(数));
+        select[thread] = min + min_1;
+    }
+}
+
+#[test]
+fn names_that_mean_something_to_wgsl_are_harmless() {
+    let Some(gpu) = gpu() else { return };
+    let (mut got, mut wanted) = ([0; 2], [0; 2]);
+    var::launch(&gpu, &[5, 6], 7, 2, 64, &mut got).unwrap();
+    var(&[5, 6], 7, 2, 64, &mut wanted);
+    assert_eq!(got, wanted);
+}
