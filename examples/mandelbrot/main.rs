@@ -51,7 +51,7 @@ fn run(Options { output, width, height, limit, device }: Options) -> Result<()> 
 
 /// Black inside the set, and from blue through green to red on the way to it.
 fn colour(rounds: u32, limit: u32) -> Rgb<u8> {
-    let near = (rounds as f32 / limit as f32).sqrt();
+    let near = ((rounds as f32 + 1.0) / limit as f32).sqrt();
     let far = 1.0 - near;
     let channels = [9.0 * far * near.powi(3) + near.powi(6), 15.0 * (far * near).powi(2), 8.5 * far.powi(3) * near];
     Rgb(channels.map(|channel| if rounds == limit { 0 } else { (255.0 * channel) as u8 }))

@@ -4,8 +4,8 @@
 mod common;
 mod kernel;
 
-use anyhow::{Context, Result};
-use image::{DynamicImage, ExtendedColorType, ImageDecoder, ImageReader};
+use anyhow::{Context, Result, ensure};
+use image::{DynamicImage, ExtendedColorType, ImageDecoder, ImageFormat, ImageReader};
 use kernel::{sobel, test_card};
 use std::path::{Path, PathBuf};
 use std::{num::NonZero, process::ExitCode};
@@ -54,11 +54,23 @@ fn run(Options { input, output, width, height, device }: Options) -> Result<()> 
 
 /// The pixels, width and height, the way up that a viewer shows them.
 fn read_grey(path: &Path) -> Result<(Vec<u8>, usize, usize)> {
-    let mut decoder = ImageReader::open(path)?.with_guessed_format()?.into_decoder()?;
+    let reader = ImageReader::open(path)?.with_guessed_format()?;
+    ensure!(reader.format() != Some(ImageFormat::Jpeg) || is_whole_jpeg(&std::fs::read(path)?), "it is cut short");
+    let mut decoder = reader.into_decoder()?;
     let orientation = decoder.orientation()?;
     image::Limits::default().reserve(decoder.total_bytes())?;
     let mut image = DynamicImage::from_decoder(decoder)?;
     image.apply_orientation(orientation);
     let (width, height) = (image.width() as usize, image.height() as usize);
     Ok((image.into_luma8().into_raw(), width, height))
+}
+
+/// Whether the end marker is there. The decoder would make up the rest of a JPEG that lacks it.
+fn is_whole_jpeg(file: &[u8]) -> bool {
+    let mut rest = file.get(2..).unwrap_or_default();
+    // The headers are skipped, since a thumbnail among them has an end marker of its own.
+    while let &[0xff, 0xc0..=0xd9 | 0xdb..=0xfe, high, low, ..] = rest {
+        rest = rest.get(2 + usize::from(u16::from_be_bytes([high, low]))..).unwrap_or_default();
+    }
+    rest.windows(2).any(|marker| marker == [0xff, 0xd9])
 }

@@ -67,12 +67,18 @@ fn mix_pads_the_shorter_sound_with_silence() {
 fn a_file_that_will_not_do_gets_one_clear_line() {
     let folder = TempDir::new().unwrap();
     std::fs::write(folder.path().join("cut.png"), b"\x89PNG\r\n\x1a\n\0\0").unwrap();
+    let mut jpeg = std::io::Cursor::new(Vec::new());
+    image::GrayImage::new(64, 64).write_to(&mut jpeg, image::ImageFormat::Jpeg).unwrap();
+    std::fs::write(folder.path().join("whole.jpg"), jpeg.get_ref()).unwrap();
+    std::fs::write(folder.path().join("cut.jpg"), &jpeg.get_ref()[..jpeg.get_ref().len() - 20]).unwrap();
+    run(&folder, "sobel whole.jpg --device cpu").unwrap();
     for (name, rate, bits) in [("slow.wav", 8000, 16), ("fast.wav", 44_100, 16), ("deep.wav", 8000, 24)] {
         write_sound(&folder.path().join(name), rate, bits, &[1]);
     }
     for (command_line, start) in [
         ("sobel absent.png", "error: cannot read absent.png: "),
         ("sobel cut.png", "error: cannot read cut.png: "),
+        ("sobel cut.jpg", "error: cannot read cut.jpg: it is cut short"),
         ("mix slow.wav cut.png", "error: cannot read cut.png: "),
         ("mix slow.wav deep.wav", "error: cannot read deep.wav: its samples have 24 bits, not 16"),
         ("mix slow.wav fast.wav", "error: cannot mix 1-channel sound at 8000 Hz with 1-channel sound at 44100 Hz"),
