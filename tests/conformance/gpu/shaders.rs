@@ -67,9 +67,9 @@ fn short4_is_a_native_vector_where_there_is_one() {
 }
 
 #[kernel]
-fn var(launch: &[u32], r#loop: u32, größe: u32, __: u32, select: &mut [u32]) {
+fn var(launch: &[u32], r#loop: u32, größe: u32, __x: u32, select: &mut [u32]) {
     for thread in parallel(0..select.len()) {
-        let (jump, v1, 数) = (launch[thread] + r#loop, launch[thread] * größe, launch[thread] ^ __);
+        let (jump, v1, 数) = (launch[thread] + r#loop, launch[thread] * größe, launch[thread] ^ __x);
         let (min, min_1) = (jump.min(v1), jump.max(数));
         select[thread] = min + min_1;
     }
