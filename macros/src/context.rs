@@ -1,7 +1,7 @@
 //! What every part of an expansion needs to know about where it is.
 
 use proc_macro_crate::{FoundCrate, crate_name};
-use proc_macro2::TokenStream;
+use proc_macro2::{Span, TokenStream};
 use quote::{format_ident, quote};
 use syn::Type;
 
@@ -45,4 +45,13 @@ pub fn hidden() -> TokenStream {
         #[allow(overflowing_literals, unconditional_panic, arithmetic_overflow)]
         #[allow(clippy::all, clippy::pedantic, clippy::nursery, clippy::restriction)]
     }
+}
+
+/// `tokens`, as if the user had written them at `span`.
+pub fn respan(tokens: TokenStream, span: Span) -> TokenStream {
+    let respanned = tokens.into_iter().map(|mut token| {
+        token.set_span(span);
+        token
+    });
+    respanned.collect()
 }

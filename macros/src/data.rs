@@ -84,7 +84,10 @@ impl<'a> Description<'a> {
         let (name, (generics, arguments, own_bounds)) = (&self.item.ident, self.item.generics.split_for_impl());
         let own_bounds = own_bounds.iter().flat_map(|clause| &clause.predicates);
         let keyword = Token![impl](name.span());
-        quote!(#keyword #generics #path for #name #arguments where #(#own_bounds,)* #(for<'__any> #bounds,)* { #members })
+        quote! {
+            #[diagnostic::do_not_recommend]
+            #keyword #generics #path for #name #arguments where #(#own_bounds,)* #(for<'__any> #bounds,)* { #members }
+        }
     }
 
     fn every_field(&self, bound: &TokenStream) -> Vec<TokenStream> {

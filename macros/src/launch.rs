@@ -1,8 +1,12 @@
 //! A kernel's `launch` function, which checks the types of its arguments and passes them on untyped.
 
-use crate::{context::Context, mirror::Strengthen, names, sibling};
+use crate::{
+    context::{Context, respan},
+    mirror::Strengthen,
+    names, sibling,
+};
 use proc_macro2::{Span, TokenStream};
-use quote::{format_ident, quote, quote_spanned};
+use quote::{format_ident, quote};
 use syn::{parse::Parser, punctuated::Punctuated, spanned::Spanned, visit_mut::VisitMut, *};
 
 const OPTIONS: [&str; 2] = ["fast_math", "scatter"];
@@ -33,7 +37,7 @@ pub fn function(context: &Context, kernel: &ItemFn, options: TokenStream) -> Res
         if sibling::mentions_impl_trait(ty) || matches!(names::ungrouped(ty), Type::Reference(_)) {
             return Err(Error::new_spanned(ty, "a kernel must return plain data, with its type spelt out"));
         }
-        predicates.push(parse_quote_spanned!(ty.span()=> #ty: #support::Returned));
+        predicates.push(bound(ty, quote!(#support::Returned)));
     }
     let where_clause = &generics.where_clause;
     let turbofish = generics.params.iter().filter_map(|parameter| match parameter {
@@ -71,6 +75,12 @@ pub fn function(context: &Context, kernel: &ItemFn, options: TokenStream) -> Res
     })
 }
 
+/// `ty: path`, which rustc underlines `ty` for if it does not hold.
+fn bound(ty: &Type, path: TokenStream) -> WherePredicate {
+    let path = respan(path, ty.span());
+    parse_quote_spanned!(ty.span()=> #ty: #path)
+}
+
 /// The fields of `Options`.
 fn parse_options(options: TokenStream) -> Result<TokenStream> {
     let given = Punctuated::<Ident, Token![,]>::parse_terminated.parse2(options)?;
@@ -99,27 +109,25 @@ fn parameter(context: &Context, position: usize, input: &FnArg) -> Result<Parame
         Pat::Ident(pattern) => pattern.ident.clone(),
         _ => format_ident!("argument{position}", span = Span::mixed_site()),
     };
-    let (kind, taken, described, bound) = match names::ungrouped(ty) {
+    let (kind, taken, described, needs) = match names::ungrouped(ty) {
         Type::Reference(reference) if let Type::Slice(TypeSlice { elem, .. }) = names::ungrouped(&reference.elem) => {
             let (kind, taken) = match reference.mutability {
                 None => ("input", quote!(&(impl #lanecast::Input<#elem> + ?Sized))),
                 Some(_) => ("output", quote!(&mut (impl #lanecast::Output<#elem> + ?Sized))),
             };
-            (kind, taken, elem, quote_spanned!(elem.span()=> #elem: #lanecast::DeviceType))
+            (kind, taken, elem, quote!(#lanecast::DeviceType))
         }
         Type::Reference(TypeReference { mutability: Some(_), .. }) => {
             let advice = "a kernel can take only slices by `&mut`; take `&mut [T]`, or return the value";
             return Err(Error::new_spanned(ty, advice));
         }
-        Type::Reference(TypeReference { elem, .. }) => {
-            ("reference", quote!(#ty), elem, quote_spanned!(elem.span()=> #elem: #support::Reflect))
-        }
-        _ => ("value", quote!(#ty), ty, quote_spanned!(ty.span()=> #ty: #support::Reflect)),
+        Type::Reference(TypeReference { elem, .. }) => ("reference", quote!(#ty), elem, quote!(#support::Reflect)),
+        _ => ("value", quote!(#ty), ty, quote!(#support::Reflect)),
     };
     Ok(Parameter {
         name,
         ty: taken,
-        bound: parse2(bound)?,
+        bound: bound(described, needs),
         kind: format_ident!("{kind}"),
         described: (**described).clone(),
     })

@@ -9,6 +9,7 @@ mod body;
 mod context;
 mod data;
 mod groups;
+mod hiding;
 mod launch;
 mod library;
 mod mirror;

@@ -2,7 +2,7 @@
 
 use crate::{
     body,
-    context::{Context, hidden},
+    context::{Context, hidden, respan},
     mirror::Strengthen,
     names,
 };
@@ -77,14 +77,6 @@ pub fn body(context: &Context, plain: &Signature, block: &Block, receiver: Token
         let #result = #support::Witness;
         #support::described(#result, move || #description)
     })
-}
-
-fn respan(tokens: TokenStream, span: proc_macro2::Span) -> TokenStream {
-    let respanned = tokens.into_iter().map(|mut token| {
-        token.set_span(span);
-        token
-    });
-    respanned.collect()
 }
 
 pub fn result_type(signature: &Signature) -> TokenStream {

@@ -2,7 +2,7 @@
 
 use crate::context::{Context, hidden};
 use crate::mirror::{self, QualifyOutput, Strengthen};
-use crate::{body, sibling};
+use crate::{body, hiding, names, sibling};
 use proc_macro2::TokenStream;
 use quote::{ToTokens, quote};
 use syn::{visit_mut::VisitMut, *};
@@ -14,7 +14,7 @@ const UNMIRRORED: &str = "Clone Copy Debug Default Deref DerefMut Display Drop E
 pub fn definition(context: &Context, mut item: ItemTrait) -> Result<TokenStream> {
     let (strengthen, support, hidden) = (Strengthen(context), &context.support, hidden());
     strengthen.bounds(&mut item.supertraits);
-    let mut added = Vec::new();
+    let (mut added, check) = (Vec::new(), hiding::define_check(&item));
     for member in &mut item.items {
         match member {
             TraitItem::Fn(method) => {
@@ -28,7 +28,7 @@ pub fn definition(context: &Context, mut item: ItemTrait) -> Result<TokenStream>
                 added.push(quote!(#attributes #signature #body));
             }
             TraitItem::Type(ty) => strengthen.bounds(&mut ty.bounds),
-            TraitItem::Const(constant) if crate::names::of_type(&constant.ty).is_some_and(|name| name == "Self") => {
+            TraitItem::Const(constant) if names::of_type(&constant.ty).is_some_and(|name| name == "Self") => {
                 item.supertraits.push(parse_quote!(#support::Reflect));
             }
             TraitItem::Const(_) => {}
@@ -38,7 +38,7 @@ pub fn definition(context: &Context, mut item: ItemTrait) -> Result<TokenStream>
     // An unmarked impl could override a default method and not its sibling, so there must be none.
     added.push(quote!(#hidden fn this_impl_needs_the_device_attribute() where Self: Sized;));
     item.items.extend(added.into_iter().map(TraitItem::Verbatim));
-    Ok(item.into_token_stream())
+    Ok(quote!(#item #check))
 }
 
 pub fn implementation(context: &Context, mut item: ItemImpl) -> Result<TokenStream> {
@@ -51,15 +51,17 @@ pub fn implementation(context: &Context, mut item: ItemImpl) -> Result<TokenStre
         return Ok(quote!(#item #mirror));
     }
     if let Some(PathSegment { ident: name, .. }) = path.segments.last()
-        && crate::names::is_listed(UNMIRRORED, name)
+        && names::is_listed(UNMIRRORED, name)
     {
         let advice = format!("a kernel cannot call a `{name}` impl; remove `#[device]`, and give kernels a method");
         return Err(Error::new_spanned(path, advice));
     }
     let (siblings, hidden) = (siblings(context, &item, quote!(self))?, hidden());
+    let check = hiding::call_check(context, &item, path);
     // The siblings share the impl's bounds, so the plain impl has the stronger ones too.
     Strengthen(context).visit_generics_mut(&mut item.generics);
-    item.items.push(ImplItem::Verbatim(quote!(#siblings #hidden fn this_impl_needs_the_device_attribute() {})));
+    let added = quote!(#siblings #hidden fn this_impl_needs_the_device_attribute() { #check });
+    item.items.push(ImplItem::Verbatim(added));
     Ok(item.into_token_stream())
 }
 

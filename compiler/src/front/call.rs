@@ -28,7 +28,7 @@ pub struct Frame {
 pub enum Resolved {
     Function(Rc<Instance>),
     Constant(fn() -> Constant),
-    Builtin { on_scalars: bool },
+    Builtin,
 }
 
 /// What is known of calls, in every pass.
@@ -45,7 +45,7 @@ impl Calls {
         let resolved = self.resolved.entry(describe as usize).or_insert_with(|| match describe() {
             Callee::Function(instance) => Resolved::Function(Rc::new(instance)),
             Callee::Constant(constant) => Resolved::Constant(constant),
-            Callee::Builtin { on_scalars } => Resolved::Builtin { on_scalars },
+            Callee::Builtin => Resolved::Builtin,
         });
         resolved.clone()
     }
@@ -87,7 +87,7 @@ impl Evaluator<'_> {
         match self.calls.resolve(callee) {
             Resolved::Function(instance) => self.enter(&instance.syntax.routine, instance, Vec::new(), arguments),
             Resolved::Constant(constant) => self.constant(constant),
-            Resolved::Builtin { .. } => unreachable!("only an operator is built in"),
+            Resolved::Builtin => unreachable!("only an operator is built in"),
         }
     }
 

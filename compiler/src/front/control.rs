@@ -195,13 +195,29 @@ impl Evaluator<'_> {
         }
     }
 
+    pub(super) fn leave_unless(&mut self, holds: ir::Value, otherwise: Jump) -> Flow<()> {
+        let fails = self.builder.unary(UnaryOp::Not, holds);
+        self.builder.exit_if(fails, otherwise.target, &[]);
+        self.proceed()
+    }
+
+    /// Evaluates `first`, and then `second` if that takes the jump that it is given.
+    pub(super) fn attempt(
+        &mut self,
+        first: impl FnOnce(&mut Self, Jump) -> Flow<Value>,
+        second: impl FnOnce(&mut Self) -> Flow<Value>,
+    ) -> Flow<Value> {
+        self.block(|this, done| {
+            this.block(|this, failed| first(this, failed).and_then(|value| this.jump(done, &value)))?;
+            second(this)
+        })
+    }
+
     /// Takes `otherwise` unless every condition holds.
-    fn require(&mut self, conditions: &'static [Condition], otherwise: Jump) -> Flow<()> {
+    pub(super) fn require(&mut self, conditions: &'static [Condition], otherwise: Jump) -> Flow<()> {
         conditions.iter().try_for_each(|condition| {
             let (holds, tested) = self.test_condition(condition)?;
-            let fails = self.builder.unary(UnaryOp::Not, holds);
-            self.builder.exit_if(fails, otherwise.target, &[]);
-            self.proceed()?;
+            self.leave_unless(holds, otherwise)?;
             self.assume(condition, tested.as_ref())
         })
     }
@@ -215,13 +231,8 @@ impl Evaluator<'_> {
     ) -> Flow<Value> {
         let [condition] = conditions else {
             self.locate(at);
-            return self.block(|this, done| {
-                this.block(|this, failed| {
-                    this.require(conditions, failed)?;
-                    this.value(yes).and_then(|value| this.jump(done, &value))
-                })?;
-                this.value(no)
-            });
+            let chain = |this: &mut Self, failed| this.require(conditions, failed).and_then(|()| this.value(yes));
+            return self.attempt(chain, |this| this.value(no));
         };
         let (holds, tested) = self.test_condition(condition)?;
         self.locate(at);

@@ -99,9 +99,7 @@ impl Evaluator<'_> {
     fn effect(&mut self, expr: &'static Expr) -> Flow<()> {
         match expr {
             Expr::Assign(at, to, value) => self.value(value).and_then(|value| self.assign(at, to, value)),
-            Expr::CompoundAssign(at, operator, callee, to, value) => {
-                self.compound_assign(at, *operator, *callee, to, value)
-            }
+            Expr::CompoundAssign(at, assignment) => self.compound_assign(at, assignment),
             Expr::Panic(at, panic) => self.panic(at, panic),
             _ => unreachable!("not an effect"),
         }

@@ -1,9 +1,9 @@
 //! Operators and casts. On scalars and vectors they are release-build Rust's, and on anything else they are calls.
 
 use super::call::Resolved;
-use super::syntax::{At, Expr, Fact, Operator, UnaryOperator};
+use super::syntax::{At, CompoundAssign, Expr, Fact, Operator, UnaryOperator};
 use super::value::{Place, Value};
-use super::{Evaluator, Flow};
+use super::{Evaluator, Flow, Witness};
 use crate::ir::{self, BinaryOp, CompareOp, Scalar, UnaryOp};
 
 impl Evaluator<'_> {
@@ -22,7 +22,7 @@ impl Evaluator<'_> {
     ) -> Flow<Value> {
         let (operand, callee) = (self.value(operand)?, self.callee_fact(fact)?);
         self.locate(at);
-        let Resolved::Builtin { .. } = self.calls.resolve(callee) else { return self.call(callee, vec![operand]) };
+        let Resolved::Builtin = self.calls.resolve(callee) else { return self.call(callee, vec![operand]) };
         let (operand, op) =
             (self.operand(operand)?, if operator == UnaryOperator::Neg { UnaryOp::Neg } else { UnaryOp::Not });
         Ok(Value::Leaf(self.builder.unary(op, operand)))
@@ -36,7 +36,7 @@ impl Evaluator<'_> {
         operands: [&'static Expr; 2],
     ) -> Flow<Value> {
         let callee = self.callee_fact(fact)?;
-        let is_builtin = matches!(self.calls.resolve(callee), Resolved::Builtin { .. });
+        let is_builtin = matches!(self.calls.resolve(callee), Resolved::Builtin);
         let is_borrowed = !is_builtin && matches!(operator, Operator::Eq | Operator::Ne);
         let mut evaluate = |expr| match is_borrowed {
             true => self.place(expr).map(Value::reference),
@@ -51,22 +51,15 @@ impl Evaluator<'_> {
         Ok(if operator == Operator::Ne { Value::Leaf(self.builder.unary(UnaryOp::Not, result.leaf())) } else { result })
     }
 
-    pub(super) fn compound_assign(
-        &mut self,
-        at: &'static At,
-        operator: Operator,
-        fact: Fact,
-        to: &'static Expr,
-        value: &'static Expr,
-    ) -> Flow<()> {
-        let callee = self.callee_fact(fact)?;
-        let resolved = self.calls.resolve(callee);
-        let (value, place) = match resolved {
-            Resolved::Builtin { on_scalars: true } => (self.value(value)?, self.place(to)?),
+    pub(super) fn compound_assign(&mut self, at: &'static At, assignment: &'static CompoundAssign) -> Flow<()> {
+        let &CompoundAssign { operator, callee, are_scalars, ref to, ref value } = assignment;
+        let (value, place) = match self.witness(are_scalars) {
+            Witness::Holds(true) => (self.value(value)?, self.place(to)?),
             _ => self.place(to).and_then(|place| Ok((self.value(value)?, place)))?,
         };
         self.locate(at);
-        let Resolved::Builtin { .. } = resolved else {
+        let callee = self.callee_fact(callee)?;
+        let Resolved::Builtin = self.calls.resolve(callee) else {
             let reference = self.borrow(place, true)?;
             return self.call(callee, vec![reference, value]).map(drop);
         };

@@ -57,18 +57,20 @@ impl Evaluator<'_> {
         self.locate(at);
         let [Arm { pattern, guard, body }, rest @ ..] = arms else { return self.impossible() };
         // rustc has checked that some arm matches.
-        let mut is_taken = if rest.is_empty() { self.truth(true) } else { self.matches(pattern, place)? };
-        if let Some(guard) = guard {
-            is_taken = self.short_circuit(is_taken, true, |this| {
-                this.bind(pattern, place)?;
-                Ok(this.value(guard)?.leaf())
-            })?;
-            self.locate(at);
+        let is_match = if rest.is_empty() { self.truth(true) } else { self.matches(pattern, place)? };
+        if guard.is_empty() {
+            return self.branch(is_match, |this, holds| match holds {
+                true => this.bind(pattern, place).and_then(|()| this.value(body)),
+                false => this.first_match(at, place, rest),
+            });
         }
-        self.branch(is_taken, |this, holds| match holds {
-            true => this.bind(pattern, place).and_then(|()| this.value(body)),
-            false => this.first_match(at, place, rest),
-        })
+        let guarded = |this: &mut Self, failed| {
+            this.leave_unless(is_match, failed)?;
+            this.bind(pattern, place)?;
+            this.require(guard, failed)?;
+            this.value(body)
+        };
+        self.attempt(guarded, |this| this.first_match(at, place, rest))
     }
 
     /// Whether `pattern` matches what is at `place`. It reads no part that the value may not have.

@@ -73,7 +73,7 @@ pub enum Expr {
     /// In each operator, the fact is its callee.
     Unary(At, UnaryOperator, Fact, &'static Expr),
     Binary(At, Operator, Fact, &'static Expr, &'static Expr),
-    CompoundAssign(At, Operator, Fact, &'static Expr, &'static Expr),
+    CompoundAssign(At, &'static CompoundAssign),
     And(&'static Expr, &'static Expr),
     Or(&'static Expr, &'static Expr),
     /// The fact is the result's type.
@@ -116,6 +116,15 @@ pub struct Construct {
     pub base: Option<Expr>,
 }
 
+pub struct CompoundAssign {
+    pub operator: Operator,
+    pub callee: Fact,
+    /// Whether both sides are scalars, in which case Rust evaluates the value before the place.
+    pub are_scalars: Fact,
+    pub to: Expr,
+    pub value: Expr,
+}
+
 pub struct Panic {
     pub unless: Option<Expr>,
     /// The text before, between and after the arguments.
@@ -148,7 +157,7 @@ pub enum Condition {
 
 pub struct Arm {
     pub pattern: Pattern,
-    pub guard: Option<Expr>,
+    pub guard: &'static [Condition],
     pub body: Expr,
 }
 
@@ -238,7 +247,7 @@ pub enum Primitive {
     MulAdd(Fusion),
     /// Says that the branch it is in seldom runs.
     Cold,
-    /// `value`. Gives it back, under another type with the same structure. A struct has that of a tuple.
+    /// `value`. Gives it back under another type. Any struct or tuple will do for any other, but a reference will not.
     Same,
     /// `&elements`. The length of an array or a slice.
     Length,

@@ -11,6 +11,8 @@ pub enum Witness {
     Scalar(Scalar),
     /// An array's length, or how many references lead to something that is none.
     Count(usize),
+    /// The answer to a question that the syntax asks.
+    Holds(bool),
     /// A struct or an enum.
     Adt(&'static Adt),
     /// The value of a constant.
@@ -31,10 +33,7 @@ pub enum Callee {
     /// Gives a constant.
     Constant(fn() -> Constant),
     /// It is an operator on scalars, vectors or references to them.
-    Builtin {
-        /// Whether both operands are plain scalars, for which `a += b` evaluates `b` first.
-        on_scalars: bool,
-    },
+    Builtin,
 }
 
 /// A function with its generic arguments chosen.

@@ -65,7 +65,7 @@ impl Walk<'_> {
         }
     }
 
-    /// The condition of an `if` or `while`, as a list of `Condition`s. Gives the notes of its patterns too.
+    /// The condition of an `if`, a `while` or a guard, as a list of `Condition`s. Gives the notes of its patterns too.
     fn condition(&mut self, condition: &Expr) -> (Lowered, TokenStream) {
         match condition {
             Expr::Let(test) => {
@@ -120,10 +120,16 @@ impl Walk<'_> {
         }
         let pattern = self.refutable(pattern);
         let notes = std::mem::take(&mut self.notes);
-        let (test, guard) = guard.map(|guard| self.expr(guard)).map(|guard| (guard.shadow, guard.syntax)).unzip();
-        let (test, guard) = (test.map(|test| quote!(if #test)), optional(guard));
-        let ([pattern, body], [a, b]) = forms([pattern, self.expr(&arm.body)]);
-        lowered(quote!(#pattern #test => { #notes #body }), quote!(Arm { pattern: #a, guard: #guard, body: #b }))
+        let body = |walk: &mut Self| {
+            walk.notes.extend(notes.clone());
+            walk.after_notes(|walk| walk.expr(&arm.body))
+        };
+        let (keyword, (guard, body)) = match guard {
+            Some(guard) => (quote!(if), self.guarded(guard, body)),
+            None => (quote!(), (lowered(quote!(), quote!(&[])), body(self))),
+        };
+        let ([pattern, guard, body], [a, b, c]) = forms([pattern, guard, body]);
+        lowered(quote!(#pattern #keyword #guard => #body), quote!(Arm { pattern: #a, guard: #b, body: #c }))
     }
 
     /// Lowers `inner` where `break` can name `label`. Gives the label's number too.

@@ -219,16 +219,18 @@ impl Walk<'_> {
             return lowered(quote!((#left #op #right)), quote!(Expr::#node(&#a, &#b)));
         };
         let is_assignment = name == std_trait && op.to_token_stream().to_string().ends_with('=');
-        let (node, std_trait) = match is_assignment {
-            true => (quote!(CompoundAssign), format!("{std_trait}Assign")),
-            false => (quote!(Binary), std_trait.into()),
+        let std_trait = if is_assignment { format!("{std_trait}Assign") } else { std_trait.into() };
+        let (witness, callee) = self.callee_witness("operator", Some(&std_trait), op.span());
+        let name = format_ident!("{name}");
+        let syntax = if is_assignment {
+            let are_scalars = self.fact(quote!(__k::read::Scalars(#witness).fact()));
+            quote!(Expr::CompoundAssign(#at, &CompoundAssign {
+                operator: Operator::#name, callee: #callee, are_scalars: #are_scalars, to: #a, value: #b,
+            }))
+        } else {
+            quote!(Expr::Binary(#at, Operator::#name, #callee, &#a, &#b))
         };
-        let ((witness, fact), name) =
-            (self.callee_witness("operator", Some(&std_trait), op.span()), format_ident!("{name}"));
-        lowered(
-            quote!((*__k::left(#witness, &#left) #op *__k::right(#witness, &#right))),
-            quote!(Expr::#node(#at, Operator::#name, #fact, &#a, &#b)),
-        )
+        lowered(quote!((*__k::left(#witness, &#left) #op *__k::right(#witness, &#right))), syntax)
     }
 
     /// The left of an `=`, which may take a tuple or an array apart.

@@ -162,16 +162,23 @@ impl<'a> Walk<'a> {
     /// A witness of a callee. Its reader has bounds that inference must not see, so it takes [`late`].
     fn callee_witness(&mut self, reader: &str, operator: Option<&str>, span: Span) -> (Ident, Literal) {
         let (reader, late) = (Ident::new(reader, span), late());
-        let operator = operator.map(|name| Ident::new(name, span)).map(|name| quote!(__k::operator::#name));
-        self.witness_read_by(span, |witness| quote_spanned!(span=> __k::read::#reader(#late, #witness, #operator)))
+        let operator =
+            operator.map(|name| Ident::new(name, span)).map(|name| quote_spanned!(span=> __k::operator::#name));
+        // The braces have the user's span, so that is what rustc underlines.
+        self.witness_read_by(span, |witness| quote_spanned!(span=> __k::read::#reader({ #late }, #witness, #operator)))
     }
 
     fn witness_read_by(&mut self, span: Span, read: impl FnOnce(&Ident) -> TokenStream) -> (Ident, Literal) {
-        let fact = self.facts.len();
-        let witness = format_ident!("__witness{fact}", span = span);
-        self.facts.push(read(&witness));
+        let witness = format_ident!("__witness{}", self.witnesses.len(), span = span);
         self.witnesses.push(witness.clone());
-        (witness, number(fact))
+        let fact = self.fact(read(&witness));
+        (witness, fact)
+    }
+
+    /// Adds the fact that the expression `read` gives.
+    fn fact(&mut self, read: TokenStream) -> Literal {
+        self.facts.push(read);
+        number(self.facts.len() - 1)
     }
 
     /// The syntax of a place in the source.

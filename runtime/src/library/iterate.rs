@@ -125,15 +125,34 @@ impl<I: Iterator> ForEach for Enumerate<I> {
     }
 }
 
+#[library]
+impl<'a, T> ForEach for Iter<'a, T> {
+    fn for_each(self, body: fn(&'a T)) {
+        let (elements,): (&[T],) = primitive!(Same, self);
+        for element in elements {
+            body(element);
+        }
+    }
+}
+
+#[library]
+impl<'a, T> ForEach for IterMut<'a, T> {
+    fn for_each(self, body: fn(&'a mut T)) {
+        let (elements,): (&mut [T],) = primitive!(Same, self);
+        for element in elements {
+            body(element);
+        }
+    }
+}
+
 /// Defines `for` over things that are, or refer to, elements in a row.
 macro_rules! rows {
-    ($([$($generics:tt)*] $row:ty as $held:ty => $item:ty, [$($borrow:tt)*];)*) => {$(
+    ($([$($generics:tt)*] $row:ty => [$($borrow:tt)*];)*) => {$(
         #[library]
         impl<$($generics)*> ForEach for $row {
-            fn for_each(self, body: fn($item)) {
-                let elements: $held = primitive!(Same, self);
-                for index in 0..elements.len() {
-                    body($($borrow)* elements[index]);
+            fn for_each(self, body: fn($($borrow)* T)) {
+                for index in 0..self.len() {
+                    body($($borrow)* self[index]);
                 }
             }
         }
@@ -141,11 +160,9 @@ macro_rules! rows {
 }
 
 rows! {
-    [T, const N: usize] [T; N] as Self => T, [];
-    [T, const N: usize] &[T; N] as Self => &T, [&];
-    [T, const N: usize] &mut [T; N] as Self => &mut T, [&mut];
-    [T] &[T] as Self => &T, [&];
-    [T] &mut [T] as Self => &mut T, [&mut];
-    [T] Iter<'_, T> as &[T] => &T, [&];
-    [T] IterMut<'_, T> as &mut [T] => &mut T, [&mut];
+    [T, const N: usize] [T; N] => [];
+    [T, const N: usize] &[T; N] => [&];
+    [T, const N: usize] &mut [T; N] => [&mut];
+    [T] &[T] => [&];
+    [T] &mut [T] => [&mut];
 }

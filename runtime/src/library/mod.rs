@@ -28,7 +28,7 @@ pub mod extensions {
     pub use super::iterate::IteratorMethods as _;
     pub use super::option::OptionMethods as _;
     pub use super::slice::SliceMethods as _;
-    pub use crate::__private::{RouteOther as _, RouteReference as _};
+    pub use crate::__private::{RouteOther as _, RouteReference as _, read::NotScalars as _};
 }
 
 pub fn routines() -> Routines {

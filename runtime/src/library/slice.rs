@@ -3,7 +3,7 @@
 use lanecast_macros::library;
 use std::slice::{Iter, IterMut};
 
-/// The iterators are the references that they came from.
+/// An iterator is a tuple of the slice that it came from.
 #[library]
 impl<T> SliceMethods<T> for [T] {
     fn len(&self) -> usize {
@@ -15,11 +15,11 @@ impl<T> SliceMethods<T> for [T] {
     }
 
     fn iter(&self) -> Iter<'_, T> {
-        primitive!(Same, self)
+        primitive!(Same, (self,))
     }
 
     fn iter_mut(&mut self) -> IterMut<'_, T> {
-        primitive!(Same, self)
+        primitive!(Same, (self,))
     }
 
     fn swap(&mut self, a: usize, b: usize) {

@@ -87,7 +87,7 @@ operators! {
 #[diagnostic::do_not_recommend]
 impl<O: BuiltinOperator, L: Builtin, R: Builtin> Mirror<O, R> for L {
     fn callee() -> Callee {
-        Callee::Builtin { on_scalars: L::IS_SCALAR && R::IS_SCALAR }
+        Callee::Builtin
     }
 }
 

@@ -3,6 +3,7 @@
 
 mod arguments;
 mod callee;
+pub mod hiding;
 pub mod read;
 mod reflect;
 mod scalar;

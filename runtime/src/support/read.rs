@@ -51,6 +51,22 @@ where
     Fact::Callee(<I as Late<L>>::Known::callee)
 }
 
+/// Tells whether two operands are scalars as the function is written, where a type parameter never is.
+pub struct Scalars<L, R>(pub Witness<Operands<L, R>>);
+
+impl<L: Scalar, R: Scalar> Scalars<L, R> {
+    pub fn fact(self) -> Fact {
+        Fact::Holds(true)
+    }
+}
+
+pub trait NotScalars {
+    fn fact(&self) -> Fact {
+        Fact::Holds(false)
+    }
+}
+impl<L, R> NotScalars for Scalars<L, R> {}
+
 /// An unmarked function can hide a marked one and leave its sibling visible. Their paths then differ.
 pub fn function<I: Late<B, Known: Body>, F, S, B>(_: I, _: Witness<(F, S, B)>) -> Fact {
     let plain = type_name::<F>();

@@ -16,9 +16,7 @@ pub trait Scalar: Copy + Builtin + Reflect {
 }
 
 /// What the built-in operators take: a scalar, a vector, or a reference to one.
-pub trait Builtin {
-    const IS_SCALAR: bool = false;
-}
+pub trait Builtin {}
 
 impl<T: Builtin> Builtin for &T {}
 impl<T: Builtin> Builtin for &mut T {}
@@ -87,18 +85,18 @@ pub trait Float: Signed {
 
 macro_rules! scalar {
     ($scalar:ident $ir:ident, $to_word:expr, $from_word:expr) => {
+        #[diagnostic::do_not_recommend]
         impl Scalar for $scalar {
             const TYPE: ir::Scalar = ir::Scalar::$ir;
         }
 
-        impl Builtin for $scalar {
-            const IS_SCALAR: bool = true;
-        }
+        impl Builtin for $scalar {}
 
         impl LeadsToScalar for $scalar {
             type Scalar = Self;
         }
 
+        #[diagnostic::do_not_recommend]
         impl DeviceType for $scalar {
             fn layout() -> Layout {
                 Layout::Scalar(Self::TYPE)
