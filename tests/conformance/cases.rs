@@ -82,7 +82,11 @@ cases! {
     }
     fn continue_with_break(last: u32 = 4, 7) -> u32 = 7, {
         let mut s = 0;
-        for i in 0..9 { if i % 3 == 0 { continue } if i > last { break } s += i }
+        for i in 0..9 {
+            if i % 3 == 0 { continue }
+            if i > last { break }
+            s += i
+        }
         s
     }
     fn labelled_break(stop: u32 = 2, 9) -> u32 = 2, {

@@ -22,7 +22,10 @@ pub fn devices() -> &'static [Device] {
 }
 
 fn open(name: &str) -> Option<Device> {
-    let is_required = name == "gpu" && std::env::var("LANECAST_REQUIRE_GPU").is_ok_and(|value| value == "1");
+    let is_required = match name {
+        "gpu" => std::env::var("LANECAST_REQUIRE_GPU").is_ok_and(|value| value == "1"),
+        _ => !name.starts_with("cpu:avx"),
+    };
     match Device::open(name) {
         Ok(device) => Some(device),
         Err(error @ Error::Unavailable { .. }) if !is_required => {
@@ -181,12 +184,12 @@ macro_rules! lanewise {
         $(#[$attribute])*
         fn $name() {
             #[lanecast::device]
-            fn lane($($input: $ty),*) -> $result $body
+            fn on_one($($input: $ty),*) -> $result $body
 
             #[lanecast::kernel]
             fn each($($input: &[$ty],)* out: &mut [$result]) {
                 for i in lanecast::parallel(0..out.len()) {
-                    out[i] = lane($($input[i]),*);
+                    out[i] = on_one($($input[i]),*);
                 }
             }
 

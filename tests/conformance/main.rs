@@ -5,6 +5,17 @@
 #[macro_use]
 mod harness;
 
+mod abstractions;
 mod cases;
+mod control;
+mod data;
 mod examples;
+mod faults;
 mod gpu;
+mod launching;
+mod maths;
+mod names;
+mod parallel_loops;
+mod refusals;
+mod scalars;
+mod vectors;

@@ -1,0 +1,104 @@
+//! A name means in a kernel what it means to rustc.
+
+use crate::harness::below;
+use lanecast::prelude::*;
+use other::{hash as renamed, *};
+
+mod other {
+    use lanecast::device;
+
+    #[device]
+    pub fn hash(x: u32) -> u32 {
+        (x ^ SALT).wrapping_mul(0x9e37_79b9)
+    }
+
+    #[device]
+    pub fn hidden(x: u32) -> u32 {
+        x
+    }
+
+    const SALT: u32 = 7;
+}
+
+/// It hides the one from `other`, but not that one's sibling.
+fn hidden(x: u32) -> u32 {
+    other::hidden(x) + 1
+}
+
+macro_rules! hygienic {
+    ($name:ident, $parameter:ident, $expr:expr) => {
+        #[device]
+        fn $name($parameter: u32) -> u32 {
+            let t = 100;
+            assert!(t * $expr > 0);
+            t * $expr
+        }
+    };
+}
+
+hygienic!(from_a_macro, t, t + 1);
+
+#[device]
+#[derive(Clone, Copy)]
+struct Metres(u32);
+
+#[device]
+impl Metres {
+    #[cfg(any())]
+    fn value(self) -> u32 {
+        0
+    }
+
+    #[cfg(not(any()))]
+    fn value(self) -> u32 {
+        self.0
+    }
+}
+
+lanewise! {
+    fn functions_are_found_by_any_path(n: u32 = below(99)) -> [u32; 4] {
+        [hash(n), renamed(n + 1), self::other::hash(n + 2), u32::max(n, 50)]
+    }
+
+    fn macros_keep_their_hygiene_and_grouping(n: u32 = below(99)) -> u32 {
+        from_a_macro(n)
+    }
+
+    fn items_can_be_inside_a_body(n: u32 = below(99)) -> u32 {
+        const FACTOR: u32 = 3;
+        #[device]
+        fn scaled(r#in: u32) -> u32 { r#in * FACTOR }
+        scaled(Metres(n).value()) + const { FACTOR + 1 }
+    }
+}
+
+#[test]
+fn an_unmarked_function_that_hides_a_marked_one_is_refused() {
+    #[kernel]
+    fn call(x: u32) -> u32 {
+        hidden(x)
+    }
+    refused!(call(1), "`conformance::names::hidden`, so it needs `#[device]`", "hidden(x)");
+}
+
+#[test]
+fn a_function_or_constant_spelt_as_a_variant_is_refused() {
+    #[allow(non_snake_case)]
+    fn Feet(feet: u32) -> Metres {
+        Metres(feet * 3 / 10)
+    }
+    #[allow(non_upper_case_globals)]
+    const Nothing: Option<u32> = Some(0);
+
+    #[kernel]
+    fn function(x: u32) -> u32 {
+        Feet(x).0
+    }
+    #[kernel]
+    #[allow(non_upper_case_globals)]
+    fn constant(x: Option<u32>) -> u32 {
+        if let Nothing = x { 1 } else { 2 }
+    }
+    refused!(function(1), "takes `Feet` for a struct or a variant", "Feet(x)");
+    refused!(constant(None), "takes `Nothing` for a struct or a variant", "if let Nothing");
+}

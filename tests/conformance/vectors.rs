@@ -1,0 +1,140 @@
+//! Every operator and method of every vector type.
+
+use crate::harness::{LENGTHS, Unaligned, noise};
+use lanecast::prelude::*;
+use std::collections::HashSet;
+
+macro_rules! vectors {
+    ($($module:ident: $vector:ident of $lane:ident, $align:literal, $edges:expr;)*) => {$(
+        mod $module {
+            use super::*;
+
+            /// Never zero, so that any of them can divide.
+            fn lane(seed: usize) -> $lane {
+                let edges = $edges;
+                edges[noise(seed) as usize % edges.len()]
+            }
+
+            fn vector(seed: usize) -> $vector {
+                $vector::new(lane(4 * seed), lane(4 * seed + 1), lane(4 * seed + 2), lane(4 * seed + 3))
+            }
+
+            lanewise! {
+                fn operators(a: $vector = vector, b: $vector = |i| vector(i + 9999), s: $lane = lane) -> [$vector; 12] {
+                    [a + b, a - b, a * b, a / b, a + s, a - s, a * s, a / s, s + b, s - b, s * b, s / b]
+                }
+
+                fn assignments(a: $vector = vector, b: $vector = |i| vector(i + 9999), s: $lane = lane) -> $vector {
+                    let mut v = a;
+                    v += b; v *= s; v -= a; v /= b; v += s; v *= b; v -= s; v /= s;
+                    v
+                }
+
+                fn construction_and_fields(a: $vector = vector, s: $lane = lane) -> [$vector; 5] {
+                    let (mut changed, $vector { x, w: last, .. }) = (a, a);
+                    changed.y = s;
+                    let lane = if s < x { &mut changed.z } else { &mut changed.w };
+                    *lane = last;
+                    [$vector::new(a.w, a.z, a.y, a.x), $vector::splat(s), $vector { z: s, ..a }, $vector::default(), changed]
+                }
+
+                fn equality(a: $vector = vector, s: $lane = lane) -> [bool; 3] {
+                    let b = $vector { z: s, ..a };
+                    [a == b, a != b, b == $vector::splat(s)]
+                }
+            }
+
+            #[test]
+            fn uniform_operands_and_fields_in_place() {
+                #[kernel]
+                fn scale(by: $vector, divisor: $lane, out: &mut [$vector]) {
+                    for i in parallel(0..out.len()) {
+                        out[i] = out[i] * by / divisor + out[i] / (2 as $lane);
+                        out[i].y = out[i].x;
+                    }
+                }
+                for len in LENGTHS {
+                    let mut out = Unaligned::from_fn(len, vector);
+                    agree!(scale(vector(len), lane(len)) => out);
+                }
+            }
+
+            #[test]
+            fn load_and_store() {
+                #[kernel]
+                fn shift(input: &[$lane], out: &mut [$lane]) {
+                    for i in parallel(0..out.len() / 4) {
+                        let sum = $vector::load::<$align>(input, 4 * i) + $vector::load::<1>(&input[1..], 4 * i + 2);
+                        let mut local = [input[i]; 6];
+                        sum.store::<1>(&mut local, i % 3);
+                        $vector::load::<1>(&local, 1).store::<$align>(out, 4 * i);
+                    }
+                }
+                for len in LENGTHS {
+                    let (input, mut out) = (Unaligned::from_fn(len + 3, lane), Unaligned::filled(len, lane(0)));
+                    agree!(shift(&*input) => out);
+                }
+            }
+
+            #[test]
+            fn has_the_layout_of_cuda() {
+                assert_eq!((size_of::<$vector>(), align_of::<$vector>()), ($align, $align));
+                assert_eq!(std::mem::offset_of!($vector, w), 3 * size_of::<$lane>());
+            }
+        }
+    )*};
+}
+
+vectors! {
+    of_uchar4: uchar4 of u8, 4, [1, 2, 3, 7, 100, 127, 128, 200, 255];
+    of_short4: short4 of i16, 8, [1, -1, 2, -2, 3, -7, 255, 256, 12345, i16::MAX, i16::MIN];
+    of_float4: float4 of f32, 16, [1.0, -1.0, 0.1, 3.0, -7.5, 1e6, f32::INFINITY, f32::NAN];
+}
+
+#[test]
+fn integer_lanes_wrap_and_truncate() {
+    let v = short4::new(i16::MIN, i16::MAX, -7, 7);
+    assert_eq!(v / -1, short4::new(i16::MIN, -i16::MAX, 7, -7));
+    assert_eq!(v / 2, short4::new(-16384, 16383, -3, 3));
+    assert_eq!(v + 1, short4::new(-32767, i16::MIN, -6, 8));
+    assert_eq!(3 - uchar4::splat(4), uchar4::splat(255));
+}
+
+#[test]
+fn a_zero_in_any_lane_of_a_divisor_faults() {
+    #[kernel]
+    fn divide(a: short4, b: &[short4], out: &mut [short4]) {
+        for i in parallel(0..out.len()) {
+            out[i] = a / b[i];
+        }
+    }
+    let mut b = [short4::splat(1); 21];
+    b[19].z = 0;
+    assert_eq!(faults!(divide(short4::splat(5), &b, &mut [short4::default(); 21])), "attempt to divide by zero");
+}
+
+#[test]
+fn a_load_or_store_outside_the_slice_or_its_promise_faults() {
+    #[kernel]
+    fn copy(input: &[i16], from: usize, to: usize, out: &mut [i16]) {
+        let lanes = short4::load::<8>(input, from);
+        lanes.store::<4>(out, to);
+    }
+    let (input, mut out) = ([5; 11], [1; 11]);
+    assert_eq!(faults!(copy(&input, 2, 0, &mut out)), "index 2 is not a multiple of 8 bytes into the slice");
+    assert_eq!(faults!(copy(&input, 0, 1, &mut out)), "index 1 is not a multiple of 4 bytes into the slice");
+    assert_eq!(faults!(copy(&input, 4, 8, &mut out)), "4 lanes at index 8 are out of range for slice of length 11");
+    assert!(faults!(copy(&input, usize::MAX - 3, 0, &mut out)).contains("out of range"));
+    assert!(faults!(copy(&input[..3], 0, 0, &mut out)).contains("out of range"));
+    assert_eq!(out, [1; 11]);
+}
+
+#[test]
+fn vectors_print_and_hash() {
+    assert_eq!(
+        format!("{:.1} {}", float4::splat(0.25), short4::new(1, -2, 3, 4)),
+        "(0.2, 0.2, 0.2, 0.2) (1, -2, 3, 4)"
+    );
+    assert_eq!(format!("{:?}", uchar4::splat(1)), "uchar4 { x: 1, y: 1, z: 1, w: 1 }");
+    assert_eq!(HashSet::from([short4::splat(1), short4::new(1, 1, 1, 1), short4::default()]).len(), 2);
+}
