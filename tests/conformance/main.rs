@@ -6,6 +6,7 @@
 mod harness;
 
 mod abstractions;
+mod borders;
 mod cases;
 mod control;
 mod data;
@@ -16,6 +17,7 @@ mod launching;
 mod maths;
 mod names;
 mod parallel_loops;
+mod races;
 mod refusals;
 mod scalars;
 mod vectors;

@@ -259,7 +259,7 @@ pub enum Op {
     MulAdd(Fusion),
     /// `condition, yes, no`. The condition is one `Bool`, or one for each lane.
     Select,
-    /// `a`. Rust's `as`, lane by lane. Nothing is cast to `Bool`.
+    /// `a`. Rust's `as`, lane by lane. Nothing is cast to `Bool`, and a `Bool` only to an integer.
     Cast,
     /// `a`. The same bits as another type, neither being `Bool`. Only the vectoriser changes the number of lanes.
     Bitcast,

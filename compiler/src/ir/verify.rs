@@ -133,7 +133,9 @@ impl Verifier<'_> {
             (Op::Select, [condition, a, b], [ty]) => {
                 a == ty && b == ty && [bool, ty.with(Scalar::Bool)].contains(condition)
             }
-            (Op::Cast, [a], [ty]) => a.lanes == ty.lanes && ty.scalar != Scalar::Bool,
+            (Op::Cast, [a], [ty]) => {
+                a.lanes == ty.lanes && (ty.scalar.is_int() || (ty.scalar.is_float() && a.scalar != Scalar::Bool))
+            }
             (Op::Bitcast, [a], [ty]) => a.bytes() == ty.bytes() && ![a.scalar, ty.scalar].contains(&Scalar::Bool),
             (Op::Splat, [a], [ty]) => *a == ty.scalar.into(),
             (Op::Pack, _, [ty]) => operands == vec![Type::from(ty.scalar); ty.lanes.into()],

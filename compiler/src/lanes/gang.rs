@@ -11,6 +11,11 @@ pub const MAX_LANES: usize = 64;
 /// Even the narrowest type then fills the smallest part of a register that can be loaded.
 const MIN_LANES: u32 = 4;
 
+/// How many dependent operations a processor can overlap with the next gang's by itself.
+const LONG_CHAIN: u32 = 24;
+/// For constants, and for the temporaries of operations that take several instructions.
+const SPARE_REGISTERS: u32 = 2;
+
 /// The iterations that run together, one in each lane.
 #[derive(Clone, Copy, Debug)]
 pub struct Gang {
@@ -37,7 +42,13 @@ impl Gang {
             register_bytes,
             mask_bytes,
         };
-        while gang.lanes > least && survey.pressure(function, gang, emitter) > emitter.registers() {
+        // Along a chain too long for the processor to see past, waiting costs more than spilling does.
+        let budget = if survey.longest_chain > LONG_CHAIN {
+            3 * emitter.registers()
+        } else {
+            emitter.registers() - SPARE_REGISTERS
+        };
+        while gang.lanes > least && survey.pressure(function, gang, emitter) > budget {
             gang.lanes /= 2;
         }
         gang
@@ -70,6 +81,9 @@ struct Survey {
     lives: FxHashMap<Value, (usize, usize)>,
     /// How much is computed in lanes of 1, 2, 4 and 8 bytes.
     work: [u64; 4],
+    /// The most operations that lead to each.
+    chains: FxHashMap<Value, u32>,
+    longest_chain: u32,
     has_divergent_loop: bool,
     position: usize,
     /// The start of each open loop, and the older values that it uses.
@@ -81,6 +95,8 @@ impl Survey {
         let mut survey = Self {
             lives: FxHashMap::default(),
             work: [0; 4],
+            chains: FxHashMap::default(),
+            longest_chain: 0,
             has_divergent_loop: false,
             position: 0,
             loops: Vec::new(),
@@ -107,6 +123,11 @@ impl Survey {
                 self.need(&older);
             }
             self.define(shapes, &data.results);
+            let chain = 1 + data.uses().filter_map(|value| self.chains.get(&value).copied()).max().unwrap_or(0);
+            for &result in data.results.iter().filter(|&&result| shapes.get(result) == Shape::Varying) {
+                self.chains.insert(result, chain);
+                self.longest_chain = self.longest_chain.max(chain);
+            }
             let computed = match data.op {
                 Op::Store(_) => data.operands.last().filter(|_| shapes.get(data.operands[0]) != Shape::UNIFORM),
                 _ => data.results.first().filter(|&&result| shapes.get(result) == Shape::Varying),

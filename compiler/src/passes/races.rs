@@ -171,17 +171,19 @@ impl<'a> Sources<'a> {
         Source { loaded: operands.loaded || (operands.indices != 0 && !is_table), ..operands }
     }
 
-    /// Whether `index` is `start + offset`, with `offset` checked against a length that each `start` is a multiple of,
+    /// Whether `index` is `start + offset`, with `offset` checked against the step between `start`s,
     /// as it is within an iteration's own row or chunk.
     fn stays_in_own_chunk(&self, index: Value) -> bool {
         let function = self.function;
         let Some((Op::Binary(BinaryOp::Add), &[a, b])) = function.definition(index) else { return false };
         let (start, offset) = if self.values[a].loaded { (b, a) } else { (a, b) };
         let Some((Op::Binary(BinaryOp::Mul), factors)) = function.definition(start) else { return false };
+        let is_at_most =
+            |a: Value, b: Value| a == b || function.constant(a).zip(function.constant(b)).is_some_and(|(a, b)| a <= b);
         let is_checked =
             |data: &InstData| match (&data.op, data.operands.first().and_then(|&holds| function.definition(holds))) {
                 (Op::Assert(_), Some((Op::Compare(CompareOp::Lt), &[checked, len]))) => {
-                    checked == offset && factors.contains(&len)
+                    checked == offset && factors.iter().any(|&factor| is_at_most(len, factor))
                 }
                 _ => false,
             };

@@ -78,7 +78,7 @@ fn iteration<'a>(program: &mut Program, source: &'a Function, note: Memory) -> F
             let fails = builder.unary(UnaryOp::Not, operands[0]);
             let label = builder.open_if(fails);
             let mut noted = one(builder.int(U64, fault.as_u32() + 1));
-            noted.extend(operands[1..].iter().map(|&argument| bits(builder, argument)));
+            noted.extend(operands[1..].iter().map(|&argument| builder.word(argument)));
             program.call(builder, "fail", &noted, &[], |builder, noted| {
                 store_slots(&mut builder.borrow_mut(), note, NOTED_FAULT, noted);
                 Values::new()
@@ -154,16 +154,9 @@ fn report_fault(builder: &mut Builder, report: Memory, note: Memory, indices: &[
     store_slots(builder, report, report::ARGUMENTS, &arguments);
 }
 
-/// A scalar as it travels in a slot.
-fn bits(builder: &mut Builder, value: Value) -> Value {
-    let scalar = builder.ty(value).scalar;
-    let unsigned = if scalar == Scalar::Bool { value } else { builder.bitcast(value, scalar.unsigned()) };
-    builder.cast(unsigned, U64)
-}
-
 fn store_slots(builder: &mut Builder, memory: Memory, first: usize, values: &[Value]) {
     for (at, &value) in (first..).zip(values) {
-        let ((access, index), bits) = (slot(builder, memory, at), bits(builder, value));
+        let ((access, index), bits) = (slot(builder, memory, at), builder.word(value));
         builder.effect(Op::Store(access), &[index, bits]);
     }
 }

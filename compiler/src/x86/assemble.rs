@@ -97,6 +97,9 @@ impl Assembler<'_> {
         layout.sort_by_key(|block| std::cmp::Reverse::<Heat>(self.function.blocks[block.index()].heat));
         let mut starts = vec![0; self.function.blocks.len()];
         for (position, &block) in layout.iter().enumerate() {
+            if self.is_innermost_loop(block) {
+                self.align();
+            }
             starts[block.index()] = self.position;
             self.block(block, layout.get(position + 1).copied());
         }
@@ -105,6 +108,24 @@ impl Assembler<'_> {
             bytes[end - 4..end].copy_from_slice(&(starts[target.index()] as i32 - end as i32).to_le_bytes());
         }
         bytes
+    }
+
+    fn is_innermost_loop(&self, head: Block) -> bool {
+        let last = |block: Block| self.function.block_preds(block).iter().copied().max().filter(|&last| last >= block);
+        let mut body = last(head).into_iter().flat_map(|last| head.index() + 1..=last.index()).map(Block::new);
+        let is_hot = |block: Block| !self.function.is_block_cold(block);
+        let is_long = last(head).is_some_and(|last| {
+            self.function.block_insns(last).last().index() > self.function.blocks[head.index()].first_group + 12
+        });
+        is_hot(head) && is_long && body.all(|block| !is_hot(block) || last(block).is_none())
+    }
+
+    /// Pads to a cache line, since a loop's speed would otherwise vary with the length of the code before it.
+    fn align(&mut self) {
+        while let left @ 1.. = self.position.wrapping_neg() % 64 {
+            // With a displacement this far, the long form takes 7 bytes.
+            if left >= 7 { self.encode(Nop_rm32, &[Place::at(Register::RAX, 1024)]) } else { self.encode(Nopd, &[]) }
+        }
     }
 
     fn block(&mut self, block: Block, next: Option<Block>) {

@@ -222,7 +222,7 @@ impl Selector<'_> {
                 self.emit(MASK, Code::VEX_Kmovq_kr_km64, &[all])
             }
             _ => {
-                let constant = self.any(value);
+                let constant = self.pooled(value);
                 self.load_vector(constant)
             }
         };
@@ -235,14 +235,20 @@ impl Selector<'_> {
         whole(self.register(value))
     }
 
-    /// `value` as the one operand that may be in memory.
+    /// `value` as the one operand that may be in memory. A constant that a whole gang uses is loaded just once.
     pub fn any(&mut self, value: Value) -> Arg {
-        let (ty, bits) = (self.source.ty(value), self.source.constant(value).unwrap_or(0));
+        let stays_in_pool =
+            self.is_pooled(value) && self.class(self.source.ty(value)) == VECTOR && self.uses[value] <= 2;
+        if stays_in_pool { self.pooled(value) } else { Arg::Any(self.register(value)) }
+    }
+
+    /// Where a constant for a vector register is.
+    pub fn pooled(&mut self, value: Value) -> Arg {
+        let (scalar, bits) = (self.source.ty(value).scalar, self.source.constant(value).unwrap_or(0));
         match self.source.definition(value) {
-            _ if self.values[value].is_some() || self.class(ty) != VECTOR => Arg::Any(self.register(value)),
             Some((Op::Register(RegisterOp::Bytes(bytes)), _)) => self.pool(bytes),
-            _ if ty.scalar == Scalar::Bool => self.pool_lanes(Scalar::U64, bits.wrapping_neg()),
-            _ => self.pool_lanes(ty.scalar, bits),
+            _ if scalar == Scalar::Bool => self.pool_lanes(Scalar::U64, bits.wrapping_neg()),
+            _ => self.pool_lanes(scalar, bits),
         }
     }
 

@@ -84,9 +84,11 @@ impl Selector<'_> {
             false => (addend_last, [a, b, c]),
         };
         // A constant gets a register of its own to be overwritten in.
-        let overwritten = match self.any(overwritten) {
-            Any(register) => register,
-            constant => self.load_vector(constant),
+        let overwritten = if self.is_pooled(overwritten) {
+            let constant = self.pooled(overwritten);
+            self.load_vector(constant)
+        } else {
+            self.register(overwritten)
         };
         let (middle, last) = (self.read(middle), self.any(last));
         self.compute(VECTOR, |result| [step(code, [Overwrite(result, overwritten), middle, last])])

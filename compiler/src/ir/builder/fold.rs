@@ -163,6 +163,12 @@ impl Builder {
                 _ => None,
             },
             (&Op::Binary(op), &[a, b]) if ty.scalar.is_float() => self.trade_float(op, a, b),
+            (Op::Binary(Or), &[a, b])
+                if let [Some(a), Some(b)] = [a, b].map(|value| self.operand_of(&Op::Unary(UnaryOp::Not), value)) =>
+            {
+                let both = self.binary(And, a, b);
+                Some(self.unary(UnaryOp::Not, both))
+            }
             (&Op::Binary(op), &[a, b]) => self.trade_int(op, a, self.function.int_constant(b)?),
             (&Op::Compare(op), &[a, b]) if self.ty(a).scalar == Scalar::Bool => Some(self.compare_bools(op, a, b)),
             (Op::Select, &[condition, yes, no]) if ty.scalar == Scalar::Bool && self.ty(condition) == ty => {
@@ -231,6 +237,7 @@ impl Builder {
         let (from, middle) = (self.ty(source).scalar, self.ty(a).scalar);
         let is_lossless = middle.least() <= from.least() && from.greatest() <= middle.greatest();
         let is_cut_again = to.is_int() && to.bytes() <= middle.bytes();
-        (!from.is_float() && middle.is_int() && (is_lossless || is_cut_again)).then(|| self.cast(source, to))
+        let is_castable = from.is_int() || (from == Scalar::Bool && to.is_int());
+        (is_castable && middle.is_int() && (is_lossless || is_cut_again)).then(|| self.cast(source, to))
     }
 }

@@ -329,6 +329,13 @@ impl Builder {
         self.op(Op::Extract(lane), &[vector], self.ty(vector).scalar)
     }
 
+    /// A scalar's bits as a `U64`, which is how it crosses to the host.
+    pub fn word(&mut self, value: Value) -> Value {
+        let scalar = self.ty(value).scalar;
+        let bits = if scalar == Scalar::Bool { value } else { self.bitcast(value, scalar.unsigned()) };
+        self.cast(bits, Scalar::U64)
+    }
+
     /// Each lane of a vector, or a scalar itself.
     pub fn unpack(&mut self, value: Value) -> Values {
         (0..self.ty(value).lanes).map(|lane| self.extract(value, lane)).collect()

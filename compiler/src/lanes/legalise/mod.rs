@@ -41,6 +41,11 @@ impl Legaliser<'_> {
                 return self.builder.op(op, operands, ty);
             }
             (&Op::Binary(op @ (Min | Max)), &[a, b]) if ty.scalar.is_float() => Some(self.float_extreme(op, a, b)),
+            (Op::Binary(Mul), &[a, b])
+                if ty.scalar.is_float() && self.builder.known(b) == Some(ty.scalar.round(2.0)) =>
+            {
+                Some(self.binary(Add, a, a))
+            }
             (&Op::Binary(op @ (Div | Rem)), &[a, b]) if ty.scalar.is_int() => self.divide(op, a, b),
             (Op::Binary(Mul), &[a, b])
                 if ty.scalar.is_int() && self.builder.known(b).is_some_and(u64::is_power_of_two) =>

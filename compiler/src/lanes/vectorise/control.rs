@@ -78,7 +78,7 @@ impl Vectoriser<'_, '_> {
             self.inst(&self.source[inst]);
         }
         match &region.exit {
-            Some(exit) if self.builder().is_reachable() => self.exit(exit),
+            Some(exit) if self.builder().is_reachable() => self.exit(exit, &self.mask.clone()),
             _ => self.abandon(),
         }
     }
@@ -127,14 +127,27 @@ impl Vectoriser<'_, '_> {
     }
 
     fn both_arms(&mut self, data: &InstData) {
-        let (entered, condition) = (self.mask.clone(), self.part(data.operands[0]));
-        for (arm, holds) in data.regions.iter().zip([true, false]) {
+        let (mut condition, mut arms) = (data.operands[0], [&data.regions[0], &data.regions[1]]);
+        if let Some((Op::Unary(UnaryOp::Not), &[opposite])) = self.source.definition(condition) {
+            (condition, arms) = (opposite, [arms[1], arms[0]]);
+        }
+        let (entered, condition) = (self.mask.clone(), self.after_uniform_half(condition, arms));
+        let is_trivial =
+            |arm: &Region| arm.insts.len() <= 3 && arm.insts.iter().all(|&inst| self.source[inst].op.is_pure());
+        let mut arms = [(arms[0], true), (arms[1], false)].map(|(arm, holds)| (arm, holds, is_trivial(arm)));
+        // What the first arm gives needs no mask of its own, so that should be one that always runs and gives most.
+        arms.sort_by_key(|&(arm, _, is_trivial)| {
+            (!is_trivial, arm.exit.as_ref().is_none_or(|exit| exit.values.is_empty()))
+        });
+        for (position, (arm, holds, is_trivial)) in arms.into_iter().enumerate() {
             let mask = self.restrict(&entered, &condition, holds);
-            let is_trivial = arm.insts.len() <= 3 && arm.insts.iter().all(|&inst| self.source[inst].op.is_pure());
             self.gate(|this| {
                 this.mask = Some(mask.clone());
                 if is_trivial {
-                    return this.region(arm);
+                    // The other arm's lanes have not arrived anywhere yet, and will overwrite this when they do.
+                    let written = if position == 0 { entered.clone() } else { this.mask.clone() };
+                    arm.insts.iter().for_each(|&inst| this.inst(&this.source[inst]));
+                    return arm.exit.iter().for_each(|exit| this.exit(exit, &written));
                 }
                 let is_empty = this.is_empty(&mask);
                 this.builder().open_if(is_empty);
@@ -146,10 +159,27 @@ impl Vectoriser<'_, '_> {
         }
     }
 
+    /// In `while n < limit && varying`, the first test can be a branch. Gives what is left of an `If`'s condition.
+    fn after_uniform_half(&mut self, condition: Value, arms: [&Region; 2]) -> Part {
+        if let Some((&Op::Binary(op @ (BinaryOp::And | BinaryOp::Or)), &[a, b])) = self.source.definition(condition)
+            && let (uniform, varying) = if self.part(a).as_uniform().is_some() { (a, b) } else { (b, a) }
+            && let Some(uniform) = self.part(uniform).as_uniform()
+            && let decided = arms[usize::from(op == BinaryOp::And)]
+            && decided.insts.is_empty()
+        {
+            let decides = if op == BinaryOp::And { self.builder().unary(UnaryOp::Not, uniform) } else { uniform };
+            let label = self.builder().open_if(decides);
+            self.region(decided);
+            self.builder().close_one_armed(label);
+            return self.part(varying);
+        }
+        self.part(condition)
+    }
+
     fn repeat(&mut self, label: Label, first: &[Value], body: &Region) {
         let (target, kinds) = (Target::Continue(label), self.kinds(&body.params));
         let landing = self.prepare(target, &kinds);
-        self.deliver(&landing, first, false);
+        self.deliver(&landing, first, None);
         let (own, _) = self.builder().open_loop(&[]);
         self.aim(Target::Break(label), Target::Break(own));
         self.aim(target, Target::Continue(own));
@@ -195,17 +225,18 @@ impl Vectoriser<'_, '_> {
         }
     }
 
-    fn exit(&mut self, exit: &Exit) {
+    /// If the exit is divergent, its values are put in the lanes of `written`, which include those that are on.
+    fn exit(&mut self, exit: &Exit, written: &Mask) {
         let landing = self.landings[&exit.target].clone();
-        self.deliver(&landing, &exit.values, landing.jump.is_none());
+        self.deliver(&landing, &exit.values, landing.jump.is_none().then_some(written));
         match landing.jump {
             Some(jump) => self.builder().exit(jump, &[]),
             None => self.abandon(),
         }
     }
 
-    /// Leaves `values` and the mask at `landing`: `beside` those of earlier arrivals, or in their place.
-    fn deliver(&mut self, landing: &Landing, values: &[Value], beside: bool) {
+    /// Leaves `values` and the mask at `landing`: in some lanes `beside` those of earlier arrivals, or in their place.
+    fn deliver(&mut self, landing: &Landing, values: &[Value], beside: Option<&Mask>) {
         for (slot, &value) in landing.slots.iter().zip(values) {
             if let Some((Op::Undefined, _)) = self.source.definition(value) {
                 continue;
@@ -214,14 +245,14 @@ impl Vectoriser<'_, '_> {
             for (variables, part) in slot.variables.iter().zip(&lanes.parts) {
                 let new = match slot.shape {
                     Shape::Affine(_) => part.first_lane().into_iter().collect(),
-                    Shape::Varying => self.blend(variables, part, beside),
+                    Shape::Varying => self.blend(variables, part, beside.cloned().flatten()),
                 };
                 self.set_all(variables, &new);
             }
         }
         if let Some(arrived) = &landing.arrived {
             let mut mask = self.mask_registers(&self.mask.clone());
-            if beside {
+            if beside.is_some() {
                 let earlier = self.get_all(arrived);
                 mask = self.zip(BinaryOp::Or, &earlier, &mask);
             }
@@ -229,11 +260,11 @@ impl Vectoriser<'_, '_> {
         }
     }
 
-    /// What `variables` hold once `part` is put there, in all lanes or `only_where_on`.
-    fn blend(&mut self, variables: &[Variable], part: &Part, only_where_on: bool) -> Registers {
+    /// What `variables` hold once `part` is put in the lanes of `mask`.
+    fn blend(&mut self, variables: &[Variable], part: &Part, mask: Mask) -> Registers {
         let old = self.get_all(variables);
         let (scalar, bytes) = (self.ty(old[0]).scalar, self.bytes_of(&old));
-        match self.mask.clone().filter(|_| only_where_on) {
+        match mask {
             Some(mask) => self.varying(&Op::Select, &[&Part::Varying(mask), part, &Part::Varying(old)], scalar),
             None => self.registers_of_size(part, bytes),
         }

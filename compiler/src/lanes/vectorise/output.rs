@@ -110,9 +110,7 @@ impl<'a> Output<'a> {
 
     pub fn write_exchange(&mut self, values: &[Value]) {
         for (position, &value) in (abi::EXCHANGE..).zip(values) {
-            let scalar = self.builder.ty(value).scalar;
-            let bits = if scalar == Scalar::Bool { value } else { self.builder.bitcast(value, scalar.unsigned()) };
-            let word = self.builder.cast(bits, Scalar::U64);
+            let word = self.builder.word(value);
             self.word(position).store(&mut self.builder, word);
         }
     }

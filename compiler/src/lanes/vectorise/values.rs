@@ -200,8 +200,12 @@ impl Vectoriser<'_, '_> {
     /// Whether no lane of a mask of control flow is on.
     pub(super) fn is_empty(&mut self, mask: &[Value]) -> Value {
         let any = mask.iter().copied().reduce(|a, b| self.builder().binary(BinaryOp::Or, a, b)).expect("a register");
-        let bits = self.register_bits(any);
-        self.builder().compare_int(CompareOp::Eq, bits, 0)
+        let (tested, wanted) = match self.output.builder.function().definition(any) {
+            Some((Op::Unary(UnaryOp::Not), &[opposite])) => (opposite, u64::MAX >> (64 - self.ty(any).lanes)),
+            _ => (any, 0),
+        };
+        let bits = self.register_bits(tested);
+        self.builder().compare_int(CompareOp::Eq, bits, wanted)
     }
 
     /// A bit for each lane of a mask of control flow.
