@@ -37,3 +37,7 @@ pub use vector::{float4, short4, uchar4};
 pub mod prelude {
     pub use crate::{Buffer, Device, DeviceType, device, float4, kernel, parallel, short4, uchar4};
 }
+
+#[cfg(doctest)]
+#[doc = include_str!("../../README.md")]
+struct Readme;

@@ -61,8 +61,7 @@ impl Legaliser<'_> {
                 Some(self.binary(Or, yes, no))
             }
             (Op::Cast, &[mask]) if from.scalar == Scalar::Bool && ty.is_vector() => {
-                let one = op.apply(Scalar::Bool, ty.scalar, &[1]);
-                let (one, zero) = (self.builder.constant(ty, one), self.builder.constant(ty, 0));
+                let (one, zero) = (self.builder.int(ty, 1), self.builder.int(ty, 0));
                 Some(self.select(mask, one, zero))
             }
             _ if is_native => return self.builder.op(op, operands, ty),
