@@ -1,41 +1,18 @@
-//! The devices, the inputs, and the macros that compare a launch with the plain call.
+//! The inputs, and the macros that compare a launch with the plain call.
 
-use lanecast::{Device, Diagnostic, Error};
+use lanecast::{Device, Diagnostic};
 use std::cell::{Cell, RefCell};
 use std::fmt::Debug;
-use std::io::Write;
 use std::panic::{self, AssertUnwindSafe};
-use std::sync::{LazyLock, Once};
+use std::sync::Once;
 
-const DEVICES: &str = "check,cpu:cranelift,cpu:avx2,cpu:avx512,gpu";
+#[path = "devices.rs"]
+mod opened;
+pub use opened::devices;
 
 /// None, one, each side of every register width and of a few registers together, and one that is large and odd.
 pub const LENGTHS: [usize; 24] =
     [0, 1, 2, 3, 4, 5, 7, 8, 9, 15, 16, 17, 31, 32, 33, 63, 64, 65, 127, 128, 129, 256, 257, 4099];
-
-pub fn devices() -> &'static [Device] {
-    static OPENED: LazyLock<Vec<Device>> = LazyLock::new(|| {
-        let names = std::env::var("LANECAST_TEST_DEVICES").unwrap_or(DEVICES.into());
-        names.split(',').filter_map(open).collect()
-    });
-    &OPENED
-}
-
-fn open(name: &str) -> Option<Device> {
-    let is_required = match name {
-        "gpu" => std::env::var("LANECAST_REQUIRE_GPU").is_ok_and(|value| value == "1"),
-        _ => !name.starts_with("cpu:avx"),
-    };
-    match Device::open(name) {
-        Ok(device) => Some(device),
-        Err(error @ Error::Unavailable { .. }) if !is_required => {
-            // The test harness hides what `eprintln!` writes, but not this.
-            writeln!(std::io::stderr(), "SKIPPED every test on `{name}`: {error}").expect("stderr is open");
-            None
-        }
-        Err(error) => panic!("cannot test on `{name}`: {error}"),
-    }
-}
 
 /// Elements that start one element into their allocation, so that no device can count on a register's alignment.
 ///

@@ -18,9 +18,9 @@ fn operations(scalar: Scalar, features: Features) -> Vec<(Op, usize, Scalar)> {
     all.extend(binary.into_iter().filter(|op| op.accepts(scalar)).map(|op| (Op::Binary(op), 2, scalar)));
     all.extend([Eq, Ne, Lt, Le].map(|op| (Op::Compare(op), 2, Bool)));
     all.extend(scalar.is_float().then_some((Op::MulAdd(Fusion::Required), 3, scalar)));
-    all.extend(
-        SCALARS.into_iter().filter(|&to| to != Bool && (to != F64 || features.float64)).map(|to| (Op::Cast, 1, to)),
-    );
+    let is_castable =
+        |to: &Scalar| to.is_int() || (to.is_float() && scalar != Bool && (*to == F32 || features.float64));
+    all.extend(SCALARS.into_iter().filter(is_castable).map(|to| (Op::Cast, 1, to)));
     all
 }
 
