@@ -17,6 +17,8 @@ mod integer;
 mod iterate;
 mod number;
 mod option;
+mod order;
+mod result;
 mod slice;
 
 use crate::__private::{Body, Call, anything};
