@@ -42,6 +42,7 @@ pub fn hidden() -> TokenStream {
     quote! {
         #[doc(hidden)]
         #[allow(warnings, unused, nonstandard_style, deprecated, refining_impl_trait, unreachable_pub)]
+        #[allow(single_use_lifetimes, unused_lifetimes, unused_qualifications, unused_results, unnameable_types)]
         #[allow(overflowing_literals, unconditional_panic, arithmetic_overflow)]
         #[allow(clippy::all, clippy::pedantic, clippy::nursery, clippy::restriction)]
     }

@@ -97,10 +97,10 @@ impl<'a> Description<'a> {
 
     fn names(&self, representation: Representation) -> TokenStream {
         let support = &self.context.support;
-        let is_castable = self.is_enum && self.variants.iter().all(|variant| matches!(variant.fields, Fields::Unit));
+        let is_castable = self.is_enum && self.variants.iter().all(|variant| variant.fields.is_empty());
         let variants = self.variants.iter().map(|Variant { name, path, fields }| {
             let (name, fields) = (name.unraw().to_string(), fields.members().map(|member| body::member_name(&member)));
-            let discriminant = if is_castable { quote!(Some(#path as u64)) } else { quote!(None) };
+            let discriminant = if is_castable { quote!(Some(#path {} as u64)) } else { quote!(None) };
             quote!(#support::Variant {
                 name: #name,
                 fields: &[#(#fields),*],

@@ -14,7 +14,7 @@ use syn::{visit::Visit, visit_mut::VisitMut, *};
 pub fn twin(context: &Context, function: &ItemFn, more_members: TokenStream) -> TokenStream {
     let (visibility, name, hidden) = (&function.vis, &function.sig.ident, hidden());
     let signature = signature(context, &function.sig, format_ident!("in_kernel"));
-    let body = body(context, &function.sig, &function.block, quote!(self));
+    let body = body(context, &function.attrs, &function.sig, &function.block, quote!(self));
     quote! {
         #hidden #visibility enum #name {}
         #hidden impl #name {
@@ -26,9 +26,8 @@ pub fn twin(context: &Context, function: &ItemFn, more_members: TokenStream) -> 
 
 /// The sibling of a method, whose `self` has the type of the expression `receiver`.
 pub fn method(context: &Context, method: &ImplItemFn, receiver: TokenStream) -> TokenStream {
-    let (header, visibility) = (header(context, &method.attrs, &method.sig), &method.vis);
-    let (attributes, signature) = header;
-    let body = body(context, &method.sig, &method.block, receiver);
+    let ((attributes, signature), visibility) = (header(context, &method.attrs, &method.sig), &method.vis);
+    let body = body(context, &method.attrs, &method.sig, &method.block, receiver);
     quote!(#attributes #visibility #signature #body)
 }
 
@@ -60,7 +59,13 @@ fn signature(context: &Context, plain: &Signature, name: Ident) -> Signature {
 }
 
 /// The sibling's block. It is never run: only the type of its closure matters.
-pub fn body(context: &Context, plain: &Signature, block: &Block, receiver: TokenStream) -> TokenStream {
+pub fn body(
+    context: &Context,
+    attributes: &[Attribute],
+    plain: &Signature,
+    block: &Block,
+    receiver: TokenStream,
+) -> TokenStream {
     let (support, result) = (&context.support, body::result_witness());
     let witnesses = plain.inputs.iter().enumerate().map(|(position, input)| {
         let witness = body::parameter_witness(position);
@@ -71,7 +76,7 @@ pub fn body(context: &Context, plain: &Signature, block: &Block, receiver: Token
         };
         quote!(let #witness = #support::witness_of(&#argument);)
     });
-    let description = body::describe(context, plain, block);
+    let description = body::describe(context, attributes, plain, block);
     quote!({
         #(#witnesses)*
         let #result = #support::Witness;

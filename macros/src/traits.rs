@@ -22,7 +22,7 @@ pub fn definition(context: &Context, mut item: ItemTrait) -> Result<TokenStream>
                 // The trait stays usable as `dyn`.
                 signature.generics.make_where_clause().predicates.push(parse_quote!(Self: Sized));
                 let body = match &method.default {
-                    Some(block) => sibling::body(context, &method.sig, block, quote!(self)),
+                    Some(block) => sibling::body(context, &method.attrs, &method.sig, block, quote!(self)),
                     None => quote!(;),
                 };
                 added.push(quote!(#attributes #signature #body));
@@ -112,7 +112,8 @@ pub fn mirror_impl(context: &Context, item: &ItemImpl) -> Result<Option<TokenStr
         quote!(let #witness = #support::Witness::<#ty>;)
     });
     let (result, result_type) = (body::result_witness(), sibling::result_type(&method.sig));
-    let (description, where_clause) = (body::describe(context, &method.sig, &method.block), &generics.where_clause);
+    let (description, where_clause) =
+        (body::describe(context, &method.attrs, &method.sig, &method.block), &generics.where_clause);
     Ok(Some(quote! {
         #hidden impl #generics #mirror for #ty #where_clause {
             fn callee() -> #support::Callee {

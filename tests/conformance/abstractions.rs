@@ -114,6 +114,14 @@ impl From<f32> for Pair<f32> {
 }
 
 #[device]
+impl From<&Pair<f32>> for f32 {
+    fn from(pair: &Pair<f32>) -> f32 {
+        let &Pair { x, y } = pair;
+        x - y
+    }
+}
+
+#[device]
 fn polynomial<T: Number + Default>(x: T) -> T {
     x.abs().squared() + T::ONE + T::default()
 }
@@ -202,7 +210,8 @@ lanewise! {
 
     fn a_reference_is_chosen_by_a_branch(x: f32 = signed) -> Pair<f32> {
         let mut pair = Pair::new(x, 1.0);
-        *pair.pick(|a, b| a > b) *= 5.0;
+        let difference: f32 = (&pair).into();
+        *pair.pick(|a, b| a > b) *= difference;
         pair
     }
 

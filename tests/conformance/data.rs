@@ -40,6 +40,8 @@ const SQUARES: [u16; 40] = {
     squares
 };
 
+const POINTERS: [&u32; 20] = [&7; 20];
+
 static WEIGHTS: [[i32; 3]; 3] = [[1, 2, 3], [4, 5, 6], [7, 8, 9]];
 
 const SAMPLES: [Sample; 6] = [
@@ -87,12 +89,12 @@ lanewise! {
         [SQUARES[n] as i32 + SQUARES[39] as i32, WEIGHTS[n % 3][n / 12], a as i32 + b as i32, c as i32]
     }
 
-    fn arrays_are_copied_not_shared(n: u32 = below(70)) -> [u32; 4] {
-        let mut large = [1; 70];
-        let copy = large;
-        large[n as usize] = n;
-        let again = bumped(if n.is_multiple_of(2) { large } else { copy }, n as usize);
-        [large[n as usize], copy[n as usize], again[n as usize], bumped([n, 2, 3], n as usize)[1]]
+    fn a_temporary_that_is_changed_leaves_its_source_alone(n: u32 = below(20)) -> [u32; 3] {
+        let original = bumped([n; 20], 0);
+        let changed = &mut { original }[n as usize];
+        *changed += 5;
+        let first = if n < 10 { *POINTERS[n as usize] } else { 0 };
+        [*changed, original[n as usize], first + POINTERS[n as usize]]
     }
 
     fn nested_arrays_take_run_time_indices(n: u32 = below(20)) -> u32 {
@@ -109,6 +111,22 @@ lanewise! {
         let chosen: &[u32] = if n < 2 { &[8, 9] } else if n < 4 { &values } else { &[] };
         [total(&values[..n]), total(&values[1..=n]), total(&values[n..][..1]), total(chosen), chosen.is_empty() as u32]
     }
+}
+
+#[test]
+fn arrays_are_copied_not_shared() {
+    #[kernel]
+    fn copies(positions: &[u32], out: &mut [[u32; 4]]) {
+        for i in parallel(0..out.len()) {
+            let (mut large, n, at) = ([1; 70], positions[i], positions[i] as usize);
+            let copy = large;
+            large[at] = n;
+            let again = bumped(if n.is_multiple_of(2) { large } else { copy }, at);
+            out[i] = [large[at], copy[at], again[at], bumped([n, 2, 3], at)[1]];
+        }
+    }
+    let (positions, mut out) = (Unaligned::from_fn(67, below(70)), Unaligned::filled(67, [0; 4]));
+    agree!(copies(&*positions) => out);
 }
 
 #[test]

@@ -60,6 +60,12 @@ lanewise! {
         [hash(n), renamed(n + 1), self::other::hash(n + 2), u32::max(n, 50)]
     }
 
+    fn std_functions_are_named_with_their_modules(n: u32 = below(99)) -> [u32; 2] {
+        let (mut low, mut high) = (std::cmp::min(n, 50), core::cmp::max(n, 50));
+        if n > 30 { std::mem::swap(&mut low, &mut high) }
+        [std::mem::replace(&mut low, 1) + low, high]
+    }
+
     fn macros_keep_their_hygiene_and_grouping(n: u32 = below(99)) -> u32 {
         from_a_macro(n)
     }

@@ -86,7 +86,7 @@ fn a_time_step_loop_swaps_its_slices_and_stops_on_their_data() {
         (from[0], to[0]) = (1.0, 1.0);
         while from[2] < enough {
             diffuse(from, to);
-            (from, to) = (to, from);
+            std::mem::swap(&mut from, &mut to);
             steps += 1;
         }
         let mut sum = 0.0;

@@ -89,9 +89,7 @@ impl Evaluator<'_> {
 
     pub(super) fn write(&mut self, place: &Place, value: &Value) -> Flow<()> {
         match (place, value) {
-            (Place::Value(_) | Place::Slice { .. }, _) => {
-                self.refuse("a kernel cannot assign to a temporary; bind it with `let mut` first")
-            }
+            (Place::Value(_) | Place::Slice { .. }, _) => unreachable!("not a place that can be written"),
             (Place::Either(choice), _) => self.for_the_case(choice, |this, place| this.write(place, value)),
             (Place::Lane(vector, lane), _) => {
                 let old = self.read(vector)?.leaf();

@@ -182,7 +182,7 @@ impl Evaluator<'_> {
             _ => {
                 let place = self.place(to)?;
                 self.locate(at);
-                self.write(&place, &value)
+                self.assign_to(&place, &value)
             }
         }
     }

@@ -1,5 +1,6 @@
 //! What crosses between the host and a kernel: arguments, constants and results. See [`Type`] for their words.
 
+use super::storage::Role;
 use super::syntax::{Fact, Part};
 use super::value::{Choice, Place, Value};
 use super::witness::{Adt, AdtKind, Constant, Kernel, Layout, Parameter, Type, Witness};
@@ -92,7 +93,9 @@ impl Evaluator<'_> {
         let words: Vec<_> =
             ty.words().into_iter().zip(words).map(|(scalar, bits)| self.builder.constant(scalar, bits)).collect();
         let value = self.assemble(&ty, &mut &words[..])?;
-        if let Value::Stored(table) = value {
+        if let Value::Stored(table) = value
+            && self.storage.slot(table).role == Role::Table
+        {
             self.tables.insert(compute as usize, table);
         }
         Ok(value)

@@ -65,7 +65,7 @@ impl Evaluator<'_> {
         };
         let old = self.read(&place)?;
         let new = self.builtin(operator, old, value)?;
-        self.write(&place, &new)
+        self.assign_to(&place, &new)
     }
 
     fn builtin(&mut self, operator: Operator, left: Value, right: Value) -> Flow<Value> {

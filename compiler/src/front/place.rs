@@ -177,19 +177,37 @@ impl Evaluator<'_> {
         Ok(Value::reference(place))
     }
 
-    /// Moves a temporary into storage.
+    /// Whether `place` is part of a value, which other values may share.
+    fn is_temporary(&self, place: &Place) -> bool {
+        match place {
+            Place::Value(_) => true,
+            Place::Local { node, .. } => matches!(self.storage.slot(*node).role, Role::Array | Role::Table),
+            Place::Lane(whole, _) | Place::Slice { whole, .. } => self.is_temporary(whole),
+            Place::Memory { .. } | Place::Either(_) => false,
+        }
+    }
+
+    /// Gives a temporary storage of its own.
     pub(super) fn make_writable(&mut self, place: Place) -> Flow<Place> {
         match &place {
-            Place::Value(value) => {
-                let root = self.new_slot(Role::Temporary, None);
-                let stored = self.whole(root);
-                self.write(&stored, value)?;
-                Ok(stored)
-            }
+            _ if !self.is_temporary(&place) => Ok(place),
             Place::Slice { whole, start, len } => {
                 Ok(Place::Slice { whole: self.make_writable((**whole).clone())?.into(), start: *start, len: *len })
             }
-            _ => Ok(place),
+            _ => {
+                let root = self.new_slot(Role::Temporary, None);
+                let stored = self.whole(root);
+                self.copy(&stored, &place)?;
+                Ok(stored)
+            }
         }
+    }
+
+    /// [`Self::write`], for an assignment that the user wrote.
+    pub(super) fn assign_to(&mut self, place: &Place, value: &Value) -> Flow<()> {
+        if self.is_temporary(place) {
+            return self.refuse("this assigns to a temporary or a constant; bind it with `let mut` first");
+        }
+        self.write(place, value)
     }
 }

@@ -5,6 +5,8 @@
 
 use crate::ir::{BinaryOp, Fusion, UnaryOp};
 use std::ops::Range;
+// An expansion imports all of this module, so a user's own `None` cannot take the place of this one.
+pub use Option::{None, Some};
 
 /// The position of a [`Witness`](super::Witness) in its function's table.
 pub type Fact = u32;

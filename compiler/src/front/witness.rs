@@ -42,7 +42,7 @@ pub struct Instance {
     pub syntax: &'static syntax::Function,
     /// What the syntax's facts refer to.
     pub witnesses: Vec<Witness>,
-    /// The type of `self`.
+    /// The type of the first parameter, which a method call gives its receiver to.
     pub receiver: References,
 }
 

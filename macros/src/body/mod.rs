@@ -10,7 +10,7 @@ mod path;
 mod pattern;
 mod scope;
 
-use crate::context::Context;
+use crate::{context::Context, names};
 use proc_macro2::{Ident, Literal, Span, TokenStream};
 use quote::{ToTokens, format_ident, quote, quote_spanned};
 use scope::Scopes;
@@ -35,12 +35,11 @@ pub fn member_name(member: &Member) -> String {
 }
 
 /// A block that gives the function's `Callee`, where the witnesses of its parameters and result are in scope.
-pub fn describe(context: &Context, signature: &Signature, block: &Block) -> TokenStream {
+pub fn describe(context: &Context, attributes: &[Attribute], signature: &Signature, block: &Block) -> TokenStream {
     let mut walk = Walk::new(context);
-    walk.refuse_signature(signature);
-    let mut attributes = Attributes(&mut walk);
-    attributes.visit_signature(signature);
-    attributes.visit_block(block);
+    walk.refuse_header(attributes, signature);
+    Attributes(&mut walk).visit_signature(signature);
+    Attributes(&mut walk).visit_block(block);
 
     let patterns: Vec<Pat> = signature.inputs.iter().map(parameter_pattern).collect();
     let (parameters, body) = walk.routine(&patterns, |walk| walk.block(block));
@@ -52,10 +51,8 @@ pub fn describe(context: &Context, signature: &Signature, block: &Block) -> Toke
     let Lowered { shadow, syntax } = body;
     let (name, is_library, result) = (signature.ident.unraw().to_string(), context.is_library, result_witness());
     let arguments = (0..patterns.len()).map(parameter_witness);
-    let receiver = match signature.receiver() {
-        Some(_) => parameter_witness(0).into_token_stream(),
-        None => quote!(__k::Witness::<()>),
-    };
+    let receiver =
+        if patterns.is_empty() { quote!(__k::Witness::<()>) } else { parameter_witness(0).into_token_stream() };
     let (late, names) = (late(), scopes.finish());
     quote!({
         use #support::{self as __k, extensions::*};
@@ -144,7 +141,12 @@ impl<'a> Walk<'a> {
         Lowered::default()
     }
 
-    fn refuse_signature(&mut self, signature: &Signature) {
+    fn refuse_header(&mut self, attributes: &[Attribute], signature: &Signature) {
+        for attribute in attributes {
+            if !is_among(LINTS, attribute) && !is_among(OF_FUNCTIONS, attribute) {
+                self.refuse(attribute, "this could change the function after Lanecast has read it; put it first");
+            }
+        }
         if let Some(keyword) = signature.asyncness {
             self.refuse(keyword, "a kernel cannot be `async`");
         }
@@ -227,16 +229,25 @@ impl<'a> Walk<'a> {
     }
 }
 
+/// Attributes that leave the meaning of any code as it is.
+const LINTS: &str = "allow expect warn deny forbid doc inline cold rustfmt clippy";
+
+/// Those that leave the meaning of a function's body as it is.
+const OF_FUNCTIONS: &str = "cfg cfg_attr must_use deprecated track_caller unsafe no_mangle export_name link_section";
+
+fn is_among(list: &str, attribute: &Attribute) -> bool {
+    attribute.path().segments.first().is_some_and(|segment| names::is_listed(list, &segment.ident))
+}
+
 /// Refuses each attribute that could change what a body means.
 struct Attributes<'w, 'a>(&'w mut Walk<'a>);
 
 impl Visit<'_> for Attributes<'_, '_> {
     fn visit_attribute(&mut self, attribute: &Attribute) {
-        let name = attribute.path().segments.first().map(|segment| segment.ident.to_string()).unwrap_or_default();
-        match name.as_str() {
-            "allow" | "expect" | "warn" | "deny" | "forbid" | "doc" | "inline" | "cold" | "rustfmt" | "clippy" => {}
-            "cfg" | "cfg_attr" => _ = self.0.refuse(attribute, NO_CFG),
-            _ => _ = self.0.refuse(attribute, "only lint attributes can go inside a kernel"),
+        if is_among("cfg cfg_attr", attribute) {
+            self.0.refuse(attribute, NO_CFG);
+        } else if !is_among(LINTS, attribute) {
+            self.0.refuse(attribute, "only lint attributes can go inside a kernel");
         }
     }
 

@@ -6,6 +6,9 @@ use proc_macro2::{Span, TokenStream};
 use quote::{ToTokens, quote, quote_spanned};
 use syn::{ext::IdentExt, *};
 
+/// The ends of the paths of std's functions that the library has twins for.
+const STD_FUNCTIONS: [&str; 6] = ["cmp::min", "cmp::max", "Ord::min", "Ord::max", "mem::swap", "mem::replace"];
+
 pub fn last(path: &Path) -> &Ident {
     &path.segments.last().expect("a path has a segment").ident
 }
@@ -148,6 +151,10 @@ fn sibling_path(path: &ExprPath, span: Span) -> TokenStream {
     let mut sibling = path.clone();
     let owner = path.path.segments.iter().rev().nth(1).map(|segment| &segment.ident);
     let function = sibling.path.segments.last_mut().expect("a path has a segment");
+    if owner.is_some_and(|owner| STD_FUNCTIONS.contains(&format!("{owner}::{}", function.ident).as_str())) {
+        let PathSegment { ident: name, arguments: turbofish } = function;
+        return quote_spanned!(span=> __k::functions::#name::in_kernel #turbofish);
+    }
     if path.qself.is_none() && !owner.is_some_and(names::is_type) {
         let turbofish = std::mem::take(&mut function.arguments);
         return quote_spanned!(span=> #sibling::in_kernel #turbofish);

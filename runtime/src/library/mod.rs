@@ -13,6 +13,7 @@
 mod convert;
 mod exp_ln;
 mod float;
+pub mod functions;
 mod integer;
 mod iterate;
 mod number;

@@ -45,7 +45,7 @@ pub(super) fn conjure<F: Copy>() -> F {
     unsafe { std::mem::zeroed() }
 }
 
-/// The description of a function with a body, whose `self`, if any, is a `Receiver`.
+/// The description of a function with a body, whose first parameter, if any, is a `Receiver`.
 pub fn function<Receiver, const N: usize>(
     syntax: &'static syntax::Function,
     _: Witness<Receiver>,

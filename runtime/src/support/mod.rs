@@ -9,7 +9,7 @@ mod reflect;
 mod scalar;
 mod shadow;
 
-pub use crate::library::extensions;
+pub use crate::library::{extensions, functions};
 pub use arguments::{Arguments, kernel, parameter};
 pub use callee::*;
 pub use lanecast_compiler::front::{Adt, AdtKind, Callee, Layout, Type, Variant, syntax};

@@ -13,6 +13,10 @@ fn closure(f: impl Fn(f32) -> f32) -> f32 {
     f(1.0)
 }
 
+#[device]
+#[test]
+fn rewritten_later() {}
+
 #[kernel]
 struct NotAFunction;
 
