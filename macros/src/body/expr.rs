@@ -89,7 +89,7 @@ impl Walk<'_> {
             Expr::Unary(ExprUnary { op: UnOp::Neg(_), expr: inner, .. }) if let Expr::Lit(inner) = &**inner => {
                 self.literal(expr, &inner.lit, true)
             }
-            Expr::Cast(cast) if takes_type_from_cast(&cast.expr) => self.constant(expr, cast.as_token.span),
+            Expr::Cast(cast) if takes_type_from_cast(&cast.expr) => self.cast_of_literal(cast.clone()),
             Expr::Const(block) => self.constant(expr, block.const_token.span),
             Expr::Paren(ExprParen { expr, .. }) | Expr::Group(ExprGroup { expr, .. }) => self.expr(expr),
             Expr::Path(path) => self.path(path),
@@ -176,6 +176,23 @@ impl Walk<'_> {
         let Some(value) = literal(digits, is_negated) else { return self.refuse(digits, NO_TEXT) };
         let (witness, fact) = self.witness("scalar", digits.span());
         lowered(quote!(__k::tie(#witness, #whole)), quote!(Expr::Literal(#value, #fact)))
+    }
+
+    /// The host evaluates the literal and its cast together, so any statements around the literal must go first.
+    fn cast_of_literal(&mut self, mut cast: ExprCast) -> Lowered {
+        let (mut operand, span) = (&mut *cast.expr, cast.as_token.span);
+        while let Expr::Unary(ExprUnary { expr, .. }) | Expr::Paren(ExprParen { expr, .. }) = operand {
+            operand = expr;
+        }
+        let Expr::Block(block) = operand else { return self.constant(cast, span) };
+        let mut block = block.clone();
+        if block.label.is_some() {
+            return self.refuse(cast, "give this block's value a type with `let` before casting it");
+        }
+        let Some(Stmt::Expr(tail, None)) = block.block.stmts.pop() else { unreachable!("it ends in a literal") };
+        *operand = tail;
+        block.block.stmts.push(Stmt::Expr(Expr::Cast(cast), None));
+        self.expr(&Expr::Block(block))
     }
 
     /// An expression that the host evaluates when it compiles the kernel.
