@@ -14,18 +14,19 @@ pub enum SerialCode {
 /// A kernel as host steps and dispatches.
 ///
 /// The module's entry is the host steps. Each other function is one iteration of a `Dispatch` in it. None has a
-/// `Parallel`, a `Call` or a variable.
+/// `Parallel`, a `Recurse` or a variable.
 #[derive(Debug)]
 pub struct Plan {
     module: Module,
 }
 
 impl Plan {
-    /// Plans a launch of `module`'s kernel.
+    /// Plans a launch of `module`'s kernel, which has no `Call`.
     pub fn new(mut module: Module, serial: SerialCode) -> Result<Self, Diagnostic> {
         module.functions.values().for_each(|function| module.check(function));
-        // Inlining comes first, because everything after it sees one function.
-        let mut kernel = passes::inline_calls(&mut module)?;
+        // Recursion goes first, because it needs the variables that would otherwise become results and parameters.
+        let mut kernel = passes::remove_recursion(&mut module.memories, module.functions[module.entry].clone());
+        kernel = passes::sequence_inner_loops(&kernel).unwrap_or(kernel);
         module.check(&kernel);
         kernel = passes::promote_variables(&kernel);
         kernel = passes::unroll_loops(&kernel).unwrap_or(kernel);

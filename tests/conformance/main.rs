@@ -18,6 +18,7 @@ mod maths;
 mod names;
 mod parallel_loops;
 mod races;
+mod recursion;
 mod refusals;
 mod scalars;
 mod vectors;

@@ -64,15 +64,6 @@ fn leaving_a_parallel_loop_early() {
 }
 
 #[test]
-fn recursion() {
-    #[kernel]
-    fn fibonacci(n: u32) -> u32 {
-        if n < 2 { n } else { fibonacci(n - 1) + fibonacci(n - 2) }
-    }
-    refused!(fibonacci(3), "`fibonacci` is recursive", "fibonacci(n - 1)");
-}
-
-#[test]
 fn choosing_a_function_at_run_time() {
     #[kernel]
     fn choose(is_floor: bool, x: f32) -> f32 {

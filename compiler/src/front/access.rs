@@ -9,7 +9,7 @@ use crate::ir::{self, Op, Scalar};
 
 impl Evaluator<'_> {
     pub(super) fn whole(&mut self, root: NodeId) -> Place {
-        Place::Local { node: root, element: self.index(0) }
+        Place::Local { node: root, element: self.storage.slot(root).activation.unwrap_or_else(|| self.index(0)) }
     }
 
     pub(super) fn read(&mut self, place: &Place) -> Flow<Value> {
@@ -162,6 +162,7 @@ impl Evaluator<'_> {
             return self.for_the_case(choice, |this, target| this.write_reference(node, element, target));
         }
         let (target, payload) = self.split(target);
+        self.note_reference(node, &target);
         self.write_case(node, element, (None, Case::Reference(target)), None, &payload)
     }
 

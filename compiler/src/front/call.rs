@@ -7,10 +7,10 @@ use super::value::{ClosureKind, Kind, Place, Value};
 use super::witness::{Callee, Constant, Describe, Instance, Witness};
 use super::{Evaluator, Flow};
 use crate::Location;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use std::rc::Rc;
 
-/// How many of the user's functions and closures may be open at once. Only recursion gets this far.
+/// How many of the user's functions and closures may be open at once.
 const MAX_CALL_DEPTH: usize = 32;
 
 pub struct Frame {
@@ -38,6 +38,8 @@ pub struct Calls {
     resolved: FxHashMap<usize, Resolved>,
     /// The number of the chain of calls that each call site leads to.
     chains: FxHashMap<Site, usize>,
+    /// The functions that have been found to call themselves.
+    pub recursive: FxHashSet<*const Instance>,
 }
 
 impl Calls {
@@ -85,7 +87,7 @@ impl Evaluator<'_> {
 
     pub(super) fn call(&mut self, callee: Describe, arguments: Vec<Value>) -> Flow<Value> {
         match self.calls.resolve(callee) {
-            Resolved::Function(instance) => self.enter(&instance.syntax.routine, instance, Vec::new(), arguments),
+            Resolved::Function(instance) => self.call_function(instance, arguments),
             Resolved::Constant(constant) => self.constant(constant),
             Resolved::Builtin => unreachable!("only an operator is built in"),
         }
@@ -142,7 +144,7 @@ impl Evaluator<'_> {
         }
     }
 
-    fn enter(
+    pub(super) fn enter(
         &mut self,
         routine: &'static Routine,
         instance: Rc<Instance>,
@@ -151,7 +153,7 @@ impl Evaluator<'_> {
     ) -> Flow<Value> {
         if self.frames.iter().filter(|frame| !frame.instance.syntax.is_library).count() >= MAX_CALL_DEPTH {
             let name = instance.syntax.name;
-            return self.refuse(format!("`{name}` is recursive, or is over {MAX_CALL_DEPTH} calls deep; use a loop"));
+            return self.refuse(format!("`{name}` is over {MAX_CALL_DEPTH} different calls deep; merge some of them"));
         }
         let mut bindings = vec![None; instance.syntax.bindings.len()];
         captured.into_iter().for_each(|(binding, place)| bindings[binding] = Some(place));

@@ -287,6 +287,13 @@ impl Evaluator<'_> {
         self.close(exit)
     }
 
+    /// Evaluates `body` in a loop that it leaves at its end, and whose label it is given.
+    pub(super) fn plain_loop(&mut self, body: impl FnOnce(&mut Self, ir::Label) -> Flow<Value>) -> Flow<Value> {
+        let exit = self.open(|builder| builder.open_loop(&[]).0);
+        self.in_loop(exit, |this| body(this, exit.target.label()))?;
+        self.close(exit)
+    }
+
     /// The items drive the loop, by calling its body. A range then gives a plain counted loop with no `Option` in it.
     pub(super) fn for_loop(&mut self, at: &'static At, syntax: &'static ForLoop) -> Flow<Value> {
         let items = self.value(&syntax.items)?;

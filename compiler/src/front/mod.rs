@@ -18,6 +18,7 @@ mod operator;
 mod pattern;
 mod place;
 mod primitive;
+mod recursion;
 mod storage;
 pub mod syntax;
 mod value;
@@ -84,6 +85,7 @@ struct Evaluator<'a> {
     /// The frame whose code is being evaluated. A loop's body runs in its own frame while later ones are open.
     current: usize,
     for_loops: Vec<OpenForLoop>,
+    recursions: Vec<recursion::OpenRecursion>,
     nesting: Nesting,
     /// Which syntax is being evaluated, and by way of which calls. It is the same in every pass.
     site: storage::Site,
@@ -110,6 +112,7 @@ impl<'a> Evaluator<'a> {
             frames,
             current: 0,
             for_loops,
+            recursions: Vec::new(),
             nesting,
             site,
             steps: 0,

@@ -9,7 +9,7 @@ use super::witness::{Adt, Layout};
 use super::{Evaluator, Flow};
 use crate::ir::{self, Depth, MemoryData, MemoryKind, Op};
 use cranelift_entity::{PrimaryMap, entity_impl};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use std::sync::Arc;
 
 /// The most bytes in one leaf of a local array.
@@ -46,6 +46,8 @@ pub enum Role {
     Array,
     /// A large array of constants.
     Table,
+    /// The arguments or the result of a recursive function.
+    Passed,
     /// What a branch, loop or call gives. Nothing refers to it.
     Result,
 }
@@ -60,6 +62,8 @@ pub struct Slot {
     /// How many loops, and how many parallel loops, are around it.
     pub loops: usize,
     pub parallels: usize,
+    /// In a recursive function, the depth of the activation that it belongs to, which is its root's element.
+    pub activation: Option<ir::Value>,
 }
 
 pub struct Node {
@@ -123,6 +127,8 @@ pub struct Storage {
     /// How many slots each site has made in this pass.
     made: FxHashMap<(Site, Role), usize>,
     homes: usize,
+    /// The slots of recursive functions that other activations refer to, and so cannot be variables.
+    shared: FxHashSet<SlotId>,
 }
 
 impl Storage {
@@ -139,6 +145,15 @@ impl Storage {
 
     pub fn slot(&self, node: NodeId) -> &Slot {
         &self.slots[self.nodes[node].slot]
+    }
+
+    pub fn is_shared(&self, node: NodeId) -> bool {
+        self.shared.contains(&self.nodes[node].slot)
+    }
+
+    /// Says whether it was not shared before.
+    pub fn share(&mut self, node: NodeId) -> bool {
+        self.shared.insert(self.nodes[node].slot)
     }
 
     pub fn is_unwritten(&self, node: NodeId) -> bool {
@@ -184,7 +199,16 @@ impl Evaluator<'_> {
         let (home, home_depth) = self.nesting.home();
         // A reference can take a local out of the block that made it, but never out of its loop.
         let depth = if role == Role::Result { self.builder.depth() } else { home_depth };
-        let slot = Slot { role, name, home, depth, loops: self.nesting.loops(), parallels: self.nesting.parallels };
+        let activation = self.activation().filter(|_| !matches!(role, Role::Table | Role::Passed | Role::Result));
+        let slot = Slot {
+            role,
+            name,
+            home,
+            depth,
+            loops: self.nesting.loops(),
+            parallels: self.nesting.parallels,
+            activation,
+        };
         self.storage.root_at(self.site, slot)
     }
 
@@ -196,7 +220,9 @@ impl Evaluator<'_> {
             Target::Local(node) => {
                 let slot = self.storage.slot(*node);
                 // Rust may promote an array that is never written to a static.
-                matches!(slot.role, Role::Array | Role::Table) || self.nesting.is_open(slot.home)
+                matches!(slot.role, Role::Array | Role::Table)
+                    || self.nesting.is_open(slot.home)
+                    || self.storage.is_shared(*node)
             }
         }
     }
@@ -237,7 +263,8 @@ impl Evaluator<'_> {
             return Ok(());
         }
         let (slot, copies) = (*self.storage.slot(node), self.storage.nodes[node].copies);
-        let bytes = copies.saturating_mul(ty.bytes() as usize);
+        let activations = if slot.activation.is_some() { ir::MAX_RECURSION } else { 1 };
+        let bytes = copies.saturating_mul((ty.bytes() * activations) as usize);
         if bytes > MAX_LOCAL_BYTES {
             return self.refuse("this array is too large to be a local; pass it to the kernel as a slice");
         }
@@ -246,7 +273,7 @@ impl Evaluator<'_> {
         };
         let cell = match slot.role {
             Role::Table => Cell::Table(memory(MemoryKind::Constant(vec![0; bytes].into())), Vec::new()),
-            role if copies == 1 && role != Role::Array => {
+            role if copies == 1 && role != Role::Array && !self.storage.is_shared(node) => {
                 Cell::Variable(self.builder.declare(slot.depth, ty, slot.name))
             }
             _ if slot.parallels == 0 => Cell::Memory(memory(MemoryKind::Scratch(bytes as u32))),

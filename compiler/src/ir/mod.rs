@@ -54,6 +54,9 @@ impl Label {
     pub const FUNCTION: Self = Self(0);
 }
 
+/// The most activations of recursive functions that one iteration may have at once.
+pub const MAX_RECURSION: u32 = 64;
+
 /// A list of values, which is nearly always short.
 pub type Values = SmallVec<[Value; 4]>;
 
@@ -104,7 +107,7 @@ pub enum MemoryKind {
     },
     /// A table of constants.
     Constant(Arc<[u8]>),
-    /// A local of this many bytes, made inside a parallel loop or a callee. Each iteration has its own, undefined at first.
+    /// A local of this many bytes, made inside a parallel loop. Each iteration has its own, undefined at first.
     Private(u32),
     /// A local of this many bytes, made in the kernel's serial code. A launch has one, undefined at first.
     Scratch(u32),
@@ -280,8 +283,11 @@ pub enum Op {
     Assert(Fault),
     /// Says that its region seldom runs.
     Cold,
-    /// The arguments. Gives the results.
+    /// The arguments. Gives the results. The front end pastes in every callee, so only shaders' routines are called.
     Call(FunctionId),
+    /// `depth`. Runs the region of this `Loop` around it anew, with its own values and variables, until that breaks out.
+    /// The depth is a `U64` below [`MAX_RECURSION`], which no other `Recurse` that is under way has.
+    Recurse(Label),
 
     /// Makes the variable visible in the rest of the region, with an undefined value.
     Declare(Variable),
@@ -336,7 +342,7 @@ impl Op {
     pub fn has_effect(&self) -> bool {
         match self {
             Self::Store(_) | Self::Assert(_) | Self::Call(_) | Self::Set(_) | Self::Dispatch { .. } => true,
-            Self::Atomic(..) => true,
+            Self::Atomic(..) | Self::Recurse(_) => true,
             Self::Register(op) => op.has_effect(),
             _ => false,
         }

@@ -157,6 +157,9 @@ impl Verifier<'_> {
                     && arguments.len() <= FaultData::MAX_ARGUMENTS
                     && wanted.eq(arguments.iter().copied())
             }
+            (Op::Recurse(label), [depth], []) => {
+                *depth == index && self.targets.contains_key(&Target::Continue(*label))
+            }
             (Op::Call(function), ..) => callee(*function) == (operands, &results),
             (Op::Get(variable), [], [ty]) | (Op::Set(variable), [ty], []) => {
                 self.function.variables[*variable].0 == *ty

@@ -1,23 +1,25 @@
 //! Passes from IR to IR. Each reads one function and builds another, so the builder's algebra runs after every one.
 
 mod arrays;
-mod inline;
 mod interior;
 mod limits;
 mod linear;
 mod narrow;
+mod nested;
 mod outline;
 mod races;
+mod recursion;
 mod rewrite;
 mod unroll;
 mod variables;
 
 pub use arrays::promote_arrays;
-pub use inline::inline_calls;
 pub use interior::find_interior;
 pub use narrow::narrow_integers;
+pub use nested::sequence_inner_loops;
 pub use outline::outline_dispatches;
 pub use races::refuse_races;
+pub use recursion::remove_recursion;
 pub use rewrite::{Copier, copy_call, rewrite};
 pub use unroll::unroll_loops;
 pub use variables::promote_variables;

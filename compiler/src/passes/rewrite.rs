@@ -63,6 +63,12 @@ impl<'a> Copier<'a> {
         }
     }
 
+    /// Makes the copy of `variable`, at `depth`.
+    pub fn declare(&mut self, builder: &mut Builder, depth: Depth, variable: Variable) -> Variable {
+        let (ty, name) = self.source.variables[variable];
+        *self.variables.entry(variable).insert_entry(builder.declare(depth, ty, name)).get()
+    }
+
     /// Sends the exits to `old` to `new`.
     pub fn redirect(&mut self, old: Label, new: Label) {
         self.retarget(Target::Break(old), Target::Break(new));
@@ -147,10 +153,10 @@ impl<'a> Copier<'a> {
                 });
             }
             Op::Declare(variable) => {
-                let (ty, name) = self.source.variables[variable];
-                self.variables.insert(variable, builder.declare(builder.depth(), ty, name));
+                self.declare(builder, builder.depth(), variable);
                 return Values::new();
             }
+            Op::Recurse(label) => Op::Recurse(self.target(Target::Continue(label)).label()),
             Op::Get(variable) => Op::Get(self.variables[&variable]),
             Op::Set(variable) => Op::Set(self.variables[&variable]),
             _ => data.op.clone(),
