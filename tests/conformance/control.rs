@@ -106,11 +106,3 @@ lanewise! {
         [late << 40, (7 / 2) as u64, 3_000_000_000 as u64, -128i8 as u64, single as u64 + b'a' as u64, (double * 1e17) as u64]
     }
 }
-
-lanewise! {
-    fn a_block_that_ends_in_a_literal_runs_before_its_cast(x: u32 = below(100)) -> u64 {
-        let mut y = x;
-        let cast = { y += 1; 3_000_000_000 } as u64;
-        cast + y as u64
-    }
-}

@@ -12,6 +12,7 @@ mod control;
 mod data;
 mod examples;
 mod faults;
+mod found_at_random;
 mod gpu;
 mod launching;
 mod maths;

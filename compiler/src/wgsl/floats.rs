@@ -48,13 +48,17 @@ fn invites_algebra(scalar: Scalar, bits: u64) -> bool {
 /// The same value, of which the driver knows nothing. It adds, because two XORs would cancel.
 fn exact(program: &mut Program, builder: &mut Builder, value: Value) -> Value {
     let (ty, launch) = (builder.ty(value), program.launch);
-    program.formula(builder, "exact", &[value], ty, |[a]| {
-        let zero = a.build(|builder| {
-            let zero = load_slot(builder, launch, launch::ZERO, Scalar::U32);
-            builder.splat(zero, ty.lanes)
-        });
-        (a.bits() + zero.named("zero").cast(ty.scalar.unsigned())).bitcast(ty.scalar)
-    })
+    program.formula(builder, "exact", &[value], ty, |[a]| (a.bits() + hidden_zero(a, launch)).bitcast(ty.scalar))
+}
+
+/// A zero that the driver cannot see is one, with the type of `beside`'s bits.
+fn hidden_zero(beside: Term, launch: Memory) -> Term {
+    let ty = beside.ty();
+    let zero = beside.build(|builder| {
+        let zero = load_slot(builder, launch, launch::ZERO, Scalar::U32);
+        builder.splat(zero, ty.lanes)
+    });
+    zero.named("zero").cast(ty.scalar.unsigned())
 }
 
 fn arithmetic(program: &mut Program, builder: &mut Builder, site: &Site, ty: Type) -> Value {
@@ -63,10 +67,12 @@ fn arithmetic(program: &mut Program, builder: &mut Builder, site: &Site, ty: Typ
         Op::Binary(BinaryOp::Div) => program.formula(builder, "divide", operands, ty, rounding::divide),
         Op::Unary(UnaryOp::Sqrt) => program.formula(builder, "square_root", operands, ty, rounding::square_root),
         Op::MulAdd(Fusion::Required) => program.formula(builder, "mul_add", operands, ty, rounding::mul_add),
-        // The driver would make this zero, which it is not for an infinity.
-        Op::Binary(BinaryOp::Sub) if operands[0] == operands[1] => {
-            let twin = exact(program, builder, operands[1]);
-            builder.binary(BinaryOp::Sub, operands[0], twin)
+        // A driver that finds two lanes equal makes their difference zero, which it is not for an infinity.
+        Op::Binary(BinaryOp::Sub) if operands.iter().all(|&operand| builder.known(operand).is_none()) => {
+            let launch = program.launch;
+            program.formula(builder, "subtract", operands, ty, |[a, b]| {
+                a + (b.bits() ^ (hidden_zero(b, launch) + sign)).bitcast(ty.scalar)
+            })
         }
         Op::Unary(UnaryOp::Neg) => {
             program.formula(builder, "negate", operands, ty, |[a]| (a.bits() ^ sign).bitcast(ty.scalar))

@@ -1,0 +1,24 @@
+//! Each fault that random kernels have found, at its smallest.
+
+use crate::harness::{below, noise};
+use lanecast::prelude::*;
+
+fn special(position: usize) -> f32 {
+    [f32::INFINITY, f32::NAN, -0.0, 1.5, f32::NEG_INFINITY][noise(position) as usize % 5]
+}
+
+lanewise! {
+    fn a_block_that_ends_in_a_literal_runs_before_its_cast(x: u32 = below(100)) -> u64 {
+        let mut y = x;
+        let cast = { y += 1; 3_000_000_000 } as u64;
+        cast + y as u64
+    }
+
+    fn equal_lanes_of_two_vectors_need_not_cancel(x: f32 = special) -> float4 {
+        float4::new(x, 1.0, x, 2.0) - float4::new(x, x, 3.0, 2.0)
+    }
+
+    fn a_bool_cast_to_a_float_by_way_of_an_integer(x: u32 = below(2)) -> f32 {
+        (x == 1) as u8 as f32
+    }
+}
