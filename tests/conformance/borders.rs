@@ -1,6 +1,6 @@
 //! Clamped, tested and strided indices, which the CPU runs differently away from a row's ends.
 
-use crate::harness::{LENGTHS, Unaligned, noise};
+use crate::harness::{LENGTHS, Unaligned, devices, noise};
 use lanecast::prelude::*;
 
 /// A test of `out[i] = body` for each `i` below `n`, with `x` of `4 * n` elements.
@@ -54,5 +54,24 @@ fn a_stencil_in_three_dimensions() {
         let grid = Unaligned::from_fn(depth * height * width, |at| noise(at) as i32);
         let mut out = Unaligned::filled(grid.len(), 0);
         agree!(smooth(&*grid, depth, height, width) => out);
+    }
+}
+
+#[test]
+fn a_look_up_in_a_slice_of_over_2_gib() {
+    #[kernel]
+    fn look_up(words: &[u32], at: &[usize], out: &mut [u32]) {
+        for i in parallel(0..out.len()) {
+            out[i] = words[at[i]];
+        }
+    }
+    // Only the pages that are touched take any memory.
+    let mut words = vec![0; (1 << 29) + 100];
+    let at: Vec<usize> = (0..70).map(|i| words.len() - 1 - (i << 22)).collect();
+    at.iter().for_each(|&at| words[at] = noise(at) as u32);
+    for device in devices().iter().filter(|device| device.name() != "gpu") {
+        let mut out = [0; 70];
+        look_up::launch(device, &words, &at, &mut out).unwrap();
+        assert_eq!(out, std::array::from_fn(|i| words[at[i]]), "{device:?}");
     }
 }

@@ -65,7 +65,7 @@ impl Rows<'_, '_> {
         let function = passes::narrow_integers(function);
         self.output.module.check(&function);
         let shapes = Shapes::of(self.output.module, &function, Some(function.body.params[self.indices.len()]));
-        let gang = Gang::choose(&function, &shapes, self.output.emitter);
+        let gang = Gang::choose(self.output.module, &function, &shapes, self.output.emitter);
         (function, shapes, gang)
     }
 

@@ -16,6 +16,9 @@ const LONG_CHAIN: u32 = 24;
 /// For constants, and for the temporaries of operations that take several instructions.
 const SPARE_REGISTERS: u32 = 2;
 
+/// Each lane has its own local arrays, and together they should stay in a core's cache.
+const CACHED_LOCALS: u64 = 128 << 10;
+
 /// The iterations that run together, one in each lane.
 #[derive(Clone, Copy, Debug)]
 pub struct Gang {
@@ -31,7 +34,7 @@ impl Gang {
         Self { lanes: 1, register_bytes: emitter.register_bytes(), mask_bytes: 4 }
     }
 
-    pub fn choose(function: &Function, shapes: &Shapes, emitter: &dyn Emitter) -> Self {
+    pub fn choose(module: &Module, function: &Function, shapes: &Shapes, emitter: &dyn Emitter) -> Self {
         let survey = Survey::of(function, shapes);
         let (register_bytes, mask_bytes) = (emitter.register_bytes(), survey.commonest_bytes());
         // A divergent loop runs until its slowest lane ends, so a wider gang wastes more.
@@ -48,7 +51,10 @@ impl Gang {
         } else {
             emitter.registers() - SPARE_REGISTERS
         };
-        while gang.lanes > least && survey.pressure(function, gang, emitter) > budget {
+        let locals = private_bytes(module, function);
+        while gang.lanes > least
+            && (survey.pressure(function, gang, emitter) > budget || locals * u64::from(gang.lanes) > CACHED_LOCALS)
+        {
             gang.lanes /= 2;
         }
         gang
@@ -73,6 +79,19 @@ impl Gang {
     pub fn register(self, scalar: Scalar) -> Type {
         scalar.times(self.per_register(if scalar == Scalar::Bool { self.mask_bytes } else { scalar.bytes() }) as u8)
     }
+}
+
+/// The size of the local arrays of one iteration.
+fn private_bytes(module: &Module, function: &Function) -> u64 {
+    let mut sizes = FxHashMap::default();
+    function.walk(&function.body.insts, &mut |_, data| {
+        if let Op::Store(Access { memory, .. }) = data.op
+            && let MemoryKind::Private(bytes) = module.memories[memory].kind
+        {
+            sizes.insert(memory, u64::from(bytes));
+        }
+    });
+    sizes.values().sum()
 }
 
 /// What a function does with its varying values. Positions count instructions in program order.

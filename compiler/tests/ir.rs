@@ -1,0 +1,165 @@
+//! The builder, the verifier and the CPU's optimisations, seen in the text of the IR.
+
+use cranelift_entity::{EntityRef, PrimaryMap};
+use lanecast_compiler::ir::{BinaryOp::*, Scalar::*, *};
+use lanecast_compiler::lanes::{Variant, lower};
+use lanecast_compiler::{Plan, SerialCode, x86::X86};
+
+/// The body of `for i in parallel(0..len) { output[i] = ... }`, with an `input` of the same length and type.
+struct Body {
+    builder: Builder,
+    ty: Type,
+    index: Value,
+    len: Value,
+    /// A scalar argument, of the type of a lane.
+    uniform: Value,
+}
+
+impl Body {
+    fn input(&mut self, index: Value) -> Value {
+        let is_inside = self.builder.compare(CompareOp::Lt, index, self.len);
+        self.builder.effect(Op::Assert(Fault::new(0)), &[is_inside]);
+        self.builder.op(
+            Op::Load(Access { memory: Memory::new(0), stride: self.ty.bytes(), offset: 0 }),
+            &[index],
+            self.ty,
+        )
+    }
+}
+
+fn kernel(ty: impl Into<Type>, element: impl FnOnce(&mut Body) -> Value) -> Module {
+    let (ty, mut builder) = (ty.into(), Builder::new("kernel"));
+    let (len, uniform, zero) = (builder.parameter(U64), builder.parameter(ty.scalar), builder.int(U64, 0));
+    let (label, indices) = builder.open_parallel(&[zero, len]);
+    let mut body = Body { builder, ty, index: indices[0], len, uniform };
+    let (value, mut builder) = (element(&mut body), body.builder);
+    builder.effect(Op::Store(Access { memory: Memory::new(1), stride: ty.bytes(), offset: 0 }), &[indices[0], value]);
+    builder.break_to(label, &[]);
+    builder.close();
+    builder.break_to(Label::FUNCTION, &[]);
+    let slice = |name, slice| MemoryData {
+        name,
+        kind: MemoryKind::Argument { slice, writable: slice == 1 },
+        element_bytes: ty.bytes(),
+    };
+    Module {
+        entry: FunctionId::new(0),
+        functions: PrimaryMap::from_iter([builder.finish(Vec::new())]),
+        memories: PrimaryMap::from_iter([slice("input", 0), slice("output", 1)]),
+        faults: PrimaryMap::from_iter([FaultData { location: Default::default(), message: Vec::new() }]),
+        options: Options::default(),
+    }
+}
+
+/// The loop that runs whole gangs on AVX-512, as each instruction's operation and result type.
+fn gang_loop(module: Module) -> String {
+    let plan = Plan::new(module, SerialCode::OnHost).unwrap();
+    let function =
+        lower(&plan, plan.dispatches()[0].0, 1, Variant { general: false, huge: false }, &X86::Avx512).function;
+    let has_vector = |data: &InstData| data.operands.iter().any(|&operand| function.ty(operand).is_vector());
+    let mut text = String::new();
+    function.walk(&function.body.insts, &mut |inst, data| {
+        if text.is_empty() && matches!(data.op, Op::Loop(_)) && function.contains(&[inst], &has_vector) {
+            function.walk(&data.regions[0].insts, &mut |_, data| {
+                text += &format!(
+                    "{} {}\n",
+                    data.op,
+                    data.results.first().map(|&result| function.ty(result).to_string()).unwrap_or_default()
+                );
+            });
+        }
+    });
+    assert!(!text.is_empty(), "no loop has vectors in\n{function}");
+    text
+}
+
+#[track_caller]
+fn assert_has(text: &str, present: &[&str], absent: &[&str]) {
+    present.iter().for_each(|wanted| assert!(text.contains(wanted), "no `{wanted}` in\n{text}"));
+    absent.iter().for_each(|unwanted| assert!(!text.contains(unwanted), "`{unwanted}` in\n{text}"));
+}
+
+#[test]
+fn the_builder_folds_shares_and_drops_what_is_proved() {
+    let module = kernel(I32, |body| {
+        let (first, second) = (body.input(body.index), body.input(body.index));
+        let builder = &mut body.builder;
+        let (two, is_less) = (builder.int(I32, 2), builder.compare(CompareOp::Lt, first, body.uniform));
+        let label = builder.open_if(is_less);
+        let (four, unused) = (builder.binary(Mul, two, two), builder.binary(Sub, first, second));
+        let sum = builder.binary(Add, second, unused);
+        let product = builder.binary(Mul, four, sum);
+        builder.break_to(label, &[product]);
+        builder.open_else();
+        builder.break_to(label, &[two]);
+        builder.close().unwrap()[0]
+    });
+    insta::assert_snapshot!(module, @"
+    memory0 input: slice 0
+    memory1 output: mut slice 1
+
+    fn0 kernel |v0: u64, v1: i32| {
+        parallel label1 0, v0 |v3: u64| {
+            v6: i32 = load memory0[*4+0] v3
+            v8: bool = lt v6, v1
+            v11: i32 = mul v6, 4
+            v12: i32 = select v8, v11, 2
+            store memory1[*4+0] v3, v12
+            break label1
+        }
+        return
+    }
+    ");
+}
+
+#[test]
+fn the_verifier_names_the_broken_rule() {
+    let rule = |module: Module| module.verify(&module.functions[module.entry]).err().map(|error| error.rule);
+    assert_eq!(rule(kernel(I32, |body| body.uniform)), None);
+    assert_eq!(
+        rule(kernel(I32, |body| body.builder.binary(Add, body.uniform, body.len))),
+        Some("the types or counts are wrong")
+    );
+    let escaped = kernel(I32, |body| {
+        let (label, params) = body.builder.open_loop(&[body.uniform]);
+        body.builder.break_to(label, &[]);
+        body.builder.close();
+        params[0]
+    });
+    assert_eq!(rule(escaped), Some("an operand is not visible"));
+}
+
+#[test]
+fn a_clamped_stencil_has_no_check_gather_or_mask_and_stays_narrow() {
+    let text = gang_loop(kernel(U8, |body| {
+        let builder = &mut body.builder;
+        let (next, last) = (builder.binary_int(Add, body.index, 1), builder.binary_int(Sub, body.len, 1));
+        let neighbours = [builder.binary_int(SaturatingSub, body.index, 1), builder.binary(Min, next, last)];
+        let [left, right] = neighbours.map(|index| {
+            let byte = body.input(index);
+            body.builder.cast(byte, I32)
+        });
+        let sum = body.builder.binary(Add, left, right);
+        let mean = body.builder.binary_int(Div, sum, 2);
+        body.builder.cast(mean, U8)
+    }));
+    assert_has(&text, &["add i16x32"], &["cold", "gather", "mask", "loop", "i32x16"]);
+}
+
+#[test]
+fn short_vectors_need_no_shuffle_and_a_uniform_divisor_no_division() {
+    let text = gang_loop(kernel(I16.times(4), |body| {
+        let (samples, divisor) = (body.input(body.index), body.builder.splat(body.uniform, 4));
+        body.builder.binary(Div, samples, divisor)
+    }));
+    assert_has(&text, &["mulhigh i16x32"], &["shuffle", "div"]);
+}
+
+#[test]
+fn a_near_stride_is_loads_and_shuffles() {
+    let text = gang_loop(kernel(F32, |body| {
+        let index = body.builder.binary_int(Mul, body.index, 3);
+        body.input(index)
+    }));
+    assert_has(&text, &["shuffle"], &["gather", "cold"]);
+}
