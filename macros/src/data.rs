@@ -44,6 +44,12 @@ pub fn describe_foreign(context: &Context, item: &DeriveInput) -> TokenStream {
     quote!(#hidden const _: () = { #impls };)
 }
 
+/// Describes a type that never crosses between the host and a kernel.
+pub fn describe_local(context: &Context, item: &DeriveInput) -> TokenStream {
+    let names = Description::new(context, item).names(Representation::Fields);
+    quote!(#item #names)
+}
+
 fn refuse_inexact(item: &DeriveInput) -> Result<()> {
     struct Attributes(Result<()>);
     impl visit::Visit<'_> for Attributes {

@@ -6,6 +6,9 @@
 //! | an inherent `impl` | the methods' siblings; with `scalar`, those of std's methods on a scalar |
 //! | an `impl` of a mirrored trait | the mirror |
 //! | an `impl` of any other trait | that trait, holding the siblings of methods of a std type |
+//! | a `fn` or an inherent `impl`, with `plain` | the same, and the plain form too |
+//! | a `trait`, or an `impl` of one with `own` | itself, with each method replaced by its sibling |
+//! | a `struct` or an `enum` | itself, as a type that library code can make |
 //! | a `struct`, with `vector` | what `#[device]` would, for a type that is one IR vector |
 //! | an `enum`, with `std` | what `#[device]` would, for std's enum that it repeats |
 
@@ -24,6 +27,11 @@ pub fn item(option: &str, item: Item) -> Result<TokenStream> {
             (Some((path, _)), None) => extension_trait(context, &item, path),
             (None, None) => traits::inherent_siblings(context, &item, &item.self_ty, quote!(self)),
         },
+        ("plain", plain) => self::item("", plain.clone()).map(|siblings| quote!(#plain #siblings)),
+        ("", Item::Trait(item)) => Ok(own_trait(context, item)),
+        ("own", Item::Impl(item)) => Ok(own_impl(context, item)),
+        ("", Item::Struct(item)) => Ok(data::describe_local(context, &item.into())),
+        ("", Item::Enum(item)) => Ok(data::describe_local(context, &item.into())),
         ("scalar", Item::Impl(item)) => {
             let (support, scalar) = (&context.support, &item.self_ty);
             traits::inherent_siblings(context, &item, quote!(#support::ScalarMethods<#scalar>), quote!(self.0))
@@ -32,6 +40,24 @@ pub fn item(option: &str, item: Item) -> Result<TokenStream> {
         ("std", Item::Enum(item)) => Ok(data::describe_foreign(context, &item.into())),
         (_, item) => Err(Error::new_spanned(item, "`#[library]` does not take this")),
     }
+}
+
+fn own_trait(context: &Context, mut item: ItemTrait) -> TokenStream {
+    for member in &mut item.items {
+        if let TraitItem::Fn(method) = member {
+            *member = TraitItem::Verbatim(traits::trait_sibling(context, method));
+        }
+    }
+    quote!(#item)
+}
+
+fn own_impl(context: &Context, mut item: ItemImpl) -> TokenStream {
+    for member in &mut item.items {
+        if let ImplItem::Fn(method) = member {
+            *member = ImplItem::Verbatim(sibling::method(context, method, quote!(self)));
+        }
+    }
+    quote!(#item)
 }
 
 fn extension_trait(context: &Context, item: &ItemImpl, path: &Path) -> Result<TokenStream> {

@@ -13,7 +13,7 @@ use syn::{
 
 /// The traits with one method that a kernel calls, which a `#[device] impl` may therefore define.
 const IMPLEMENTABLE: &str = "Add Sub Mul Div Rem BitAnd BitOr BitXor Shl Shr Neg Not AddAssign SubAssign MulAssign \
-    DivAssign RemAssign BitAndAssign BitOrAssign BitXorAssign ShlAssign ShrAssign PartialEq From";
+    DivAssign RemAssign BitAndAssign BitOrAssign BitXorAssign ShlAssign ShrAssign PartialEq From Iterator";
 
 /// The mirror that an `impl` of `path` defines: for `Mul<R>` it is `Mirror<Mul, R>`.
 pub fn of_impl(context: &Context, path: &Path) -> Option<TokenStream> {
@@ -57,7 +57,9 @@ impl Strengthen<'_> {
                 let (order, equality) = (named("PartialOrd"), named("PartialEq"));
                 Some(quote!(#order + #equality))
             }
-            "Iterator" | "IntoIterator" => Some(named("ForEach")),
+            "Iterator" | "DoubleEndedIterator" | "ExactSizeIterator" => Some(quote!(#support::Iterate)),
+            "IntoIterator" => Some(quote!(#support::IntoIterate)),
+            "Sum" | "Product" => Some(quote!(#support::Accumulate)),
             _ => of_impl(self.0, path),
         }
     }
@@ -77,15 +79,18 @@ impl VisitMut for Strengthen<'_> {
     }
 }
 
-/// Spells out `Self::Output` with the trait's path, since a mirror has no such type.
+/// Spells out `Self::Output` or `Self::Item` with the trait's path, since a mirror has no such type.
 pub struct QualifyOutput<'a>(pub &'a Path);
 
 impl VisitMut for QualifyOutput<'_> {
     fn visit_type_path_mut(&mut self, ty: &mut TypePath) {
         visit_mut::visit_type_path_mut(self, ty);
-        if ty.qself.is_none() && ty.path.segments.iter().map(|segment| &segment.ident).eq(["Self", "Output"].iter()) {
+        if let (None, [owner, name]) = (&ty.qself, &ty.path.segments.iter().collect::<Vec<_>>()[..])
+            && owner.ident == "Self"
+            && names::is_listed("Output Item", &name.ident)
+        {
             let path = self.0;
-            *ty = parse_quote!(<Self as #path>::Output);
+            *ty = parse_quote!(<Self as #path>::#name);
         }
     }
 }

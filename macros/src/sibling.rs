@@ -51,7 +51,7 @@ fn signature(context: &Context, plain: &Signature, name: Ident) -> Signature {
             *typed.pat = Pat::Verbatim(body::parameter_witness(position).into_token_stream());
         }
     }
-    let (support, result) = (&context.support, result_type(plain));
+    let (support, result) = (&context.support, result_type(&signature));
     let is_opaque = matches!(&plain.output, ReturnType::Type(_, ty) if mentions_impl_trait(ty));
     let call = quote!(#support::Call<#result, impl #support::Body, #is_opaque>);
     signature.output = ReturnType::Type(Default::default(), Box::new(Type::Verbatim(call)));

@@ -9,7 +9,7 @@ use syn::{visit_mut::VisitMut, *};
 
 /// Std's traits that have no mirror, so that an `impl` gets advice rather than errors about generated names.
 const UNMIRRORED: &str = "Clone Copy Debug Default Deref DerefMut Display Drop Eq Hash Index IndexMut Into IntoIterator \
-    Iterator Ord PartialOrd";
+    DoubleEndedIterator ExactSizeIterator Ord PartialOrd";
 
 pub fn definition(context: &Context, mut item: ItemTrait) -> Result<TokenStream> {
     let (strengthen, support, hidden) = (Strengthen(context), &context.support, hidden());
@@ -17,16 +17,7 @@ pub fn definition(context: &Context, mut item: ItemTrait) -> Result<TokenStream>
     let (mut added, check) = (Vec::new(), hiding::define_check(&item));
     for member in &mut item.items {
         match member {
-            TraitItem::Fn(method) => {
-                let (attributes, mut signature) = sibling::header(context, &method.attrs, &method.sig);
-                // The trait stays usable as `dyn`.
-                signature.generics.make_where_clause().predicates.push(parse_quote!(Self: Sized));
-                let body = match &method.default {
-                    Some(block) => sibling::body(context, &method.attrs, &method.sig, block, quote!(self)),
-                    None => quote!(;),
-                };
-                added.push(quote!(#attributes #signature #body));
-            }
+            TraitItem::Fn(method) => added.push(trait_sibling(context, method)),
             TraitItem::Type(ty) => strengthen.bounds(&mut ty.bounds),
             TraitItem::Const(constant) if names::of_type(&constant.ty).is_some_and(|name| name == "Self") => {
                 item.supertraits.push(parse_quote!(#support::Reflect));
@@ -41,6 +32,18 @@ pub fn definition(context: &Context, mut item: ItemTrait) -> Result<TokenStream>
     Ok(quote!(#item #check))
 }
 
+/// The sibling of a method in a trait's definition.
+pub fn trait_sibling(context: &Context, method: &TraitItemFn) -> TokenStream {
+    let (attributes, mut signature) = sibling::header(context, &method.attrs, &method.sig);
+    // The trait stays usable as `dyn`.
+    signature.generics.make_where_clause().predicates.push(parse_quote!(Self: Sized));
+    let body = match &method.default {
+        Some(block) => sibling::body(context, &method.attrs, &method.sig, block, quote!(self)),
+        None => quote!(;),
+    };
+    quote!(#attributes #signature #body)
+}
+
 pub fn implementation(context: &Context, mut item: ItemImpl) -> Result<TokenStream> {
     let context = &context.inside(&item.self_ty);
     let Some((path, _)) = &item.trait_ else {
@@ -48,7 +51,8 @@ pub fn implementation(context: &Context, mut item: ItemImpl) -> Result<TokenStre
         return Ok(quote!(#item #siblings));
     };
     if let Some(mirror) = mirror_impl(context, &item)? {
-        return Ok(quote!(#item #mirror));
+        let form = iterator_form(context, &item, path);
+        return Ok(quote!(#item #mirror #form));
     }
     if let Some(PathSegment { ident: name, .. }) = path.segments.last()
         && names::is_listed(UNMIRRORED, name)
@@ -63,6 +67,15 @@ pub fn implementation(context: &Context, mut item: ItemImpl) -> Result<TokenStre
     let added = quote!(#siblings #hidden fn this_impl_needs_the_device_attribute() { #check });
     item.items.push(ImplItem::Verbatim(added));
     Ok(item.into_token_stream())
+}
+
+/// Lets a type with a marked `impl Iterator` have all the other methods of iterators.
+fn iterator_form(context: &Context, item: &ItemImpl, path: &Path) -> Option<TokenStream> {
+    let (support, hidden, ty, generics) = (&context.support, hidden(), &item.self_ty, strengthened(context, item));
+    let where_clause = &generics.where_clause;
+    (path.segments.last()?.ident == "Iterator").then(
+        || quote!(#hidden impl #generics #support::Iterate for #ty #where_clause { type Form = #support::Custom<Self>; }),
+    )
 }
 
 /// An `impl` on `owner` with the siblings of `item`'s methods.

@@ -29,7 +29,7 @@ pub use device_type::DeviceType;
 pub use error::{Error, Fault};
 pub use lanecast_compiler::{Diagnostic, Location};
 pub use lanecast_macros::{device, kernel};
-pub use parallel_loop::{Parallel, parallel};
+pub use parallel_loop::{Parallel, Space, Stage, parallel};
 pub use slice::{Input, Output};
 pub use vector::{float4, short4, uchar4};
 

@@ -183,3 +183,35 @@ macro_rules! lanewise {
 pub fn below(limit: u32) -> impl Fn(usize) -> u32 {
     move |position| (noise(position + 1000 * limit as usize) % u64::from(limit)) as u32
 }
+
+/// `on_slices! { fn name(a, b, n) { case; ... } }` is a test of expressions that each give a `u32`.
+///
+/// `a` and `b` are `&[u32]` and `n` is a `usize`. All three are small, and differ between neighbouring lanes.
+macro_rules! on_slices {
+    ($($(#[$attribute:meta])* fn $name:ident($a:ident, $b:ident, $n:ident) { $($case:expr;)* })*) => {$(
+        #[test]
+        $(#[$attribute])*
+        fn $name() {
+            const CASES: usize = [$(stringify!($case)),*].len();
+
+            #[lanecast::kernel]
+            fn each(data: &[u32], out: &mut [[u32; CASES]]) {
+                for i in lanecast::parallel(0..out.len()) {
+                    let ($a, $b, $n) = (&data[i..i + i % 9], &data[i + 9..i + 9 + i % 7], i % 5);
+                    _ = ($a, $b, $n);
+                    out[i] = [$($case),*];
+                }
+            }
+
+            let data: Vec<u32> = (0..340).map($crate::harness::below(12)).collect();
+            let mut out = $crate::harness::Unaligned::filled(9 * 7 * 5, [0; CASES]);
+            agree!(each(&data) => out);
+        }
+    )*};
+}
+
+/// A number that depends on each item and on their order.
+#[lanecast::device]
+pub fn digest(items: impl IntoIterator<Item = u32>) -> u32 {
+    items.into_iter().fold(1, |digest, item| digest.wrapping_mul(31).wrapping_add(item))
+}

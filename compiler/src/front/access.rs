@@ -124,7 +124,7 @@ impl Evaluator<'_> {
 
     fn write_leaf(&mut self, node: NodeId, element: ir::Value, leaf: ir::Value) -> Flow<()> {
         let (slot, ty) = (self.storage.slot(node), self.builder.ty(leaf));
-        if slot.parallels < self.nesting.parallels {
+        if slot.parallels < self.nesting.parallels && slot.role != Role::Shared {
             let name = slot.name.map_or("a value".into(), |name| format!("`{name}`"));
             return self.refuse(format!(
                 "{name} is declared outside this parallel loop, so its iterations would race to write it; \
@@ -194,11 +194,25 @@ impl Evaluator<'_> {
         self.write(&Place::Local { node: payload_node, element }, payload)
     }
 
+    /// Whether `value` holds a large array that stays as it is for as long as anything can refer to it.
+    fn has_lasting_array(&self, value: &Value) -> bool {
+        match value {
+            Value::Stored(root) => self.storage.slot(*root).activation.is_none(),
+            Value::Record(_, fields) => fields.iter().any(|field| self.has_lasting_array(field)),
+            _ => false,
+        }
+    }
+
     /// Takes a place apart, into what is known at compile time and what is not. [`join`] undoes it.
     fn split(&mut self, place: &Place) -> (Target, Value) {
         match place {
-            &Place::Value(Value::Stored(table)) if self.storage.slot(table).role == Role::Table => {
-                (Target::Local(table), Value::Leaf(self.index(0)))
+            &Place::Value(ref array @ Value::Stored(root)) if self.has_lasting_array(array) => {
+                (Target::Stored(root), Value::unit())
+            }
+            Place::Value(record @ Value::Record(kind, fields)) if self.has_lasting_array(record) => {
+                let (targets, payloads): (_, Vec<_>) =
+                    fields.iter().map(|field| self.split(&Place::Value(field.clone()))).unzip();
+                (Target::Fields(targets), Value::Record(kind.clone(), payloads.into()))
             }
             Place::Value(value) => {
                 let is_reference = matches!(value, Value::Reference(_));
@@ -221,7 +235,7 @@ impl Evaluator<'_> {
 
 fn join(target: &Target, payload: &Value) -> Place {
     match target {
-        Target::Value { .. } => Place::Value(payload.clone()),
+        Target::Value { .. } | Target::Stored(_) | Target::Fields(_) => Place::Value(join_value(target, payload)),
         Target::Local(node) => Place::Local { node: *node, element: payload.leaf() },
         Target::Memory(access, layout) => {
             Place::Memory { access: *access, index: payload.leaf(), layout: layout.clone() }
@@ -231,6 +245,16 @@ fn join(target: &Target, payload: &Value) -> Place {
             let fields = payload.fields();
             Place::Slice { whole: join(whole, &fields[0]).into(), start: fields[1].leaf(), len: fields[2].leaf() }
         }
+    }
+}
+
+fn join_value(target: &Target, payload: &Value) -> Value {
+    match (target, payload) {
+        (Target::Stored(root), _) => Value::Stored(*root),
+        (Target::Fields(targets), Value::Record(kind, payloads)) => {
+            Value::Record(kind.clone(), targets.iter().zip(&**payloads).map(|(a, b)| join_value(a, b)).collect())
+        }
+        _ => payload.clone(),
     }
 }
 

@@ -189,6 +189,11 @@ impl Evaluator<'_> {
         let is_ordered = self.builder.compare(CompareOp::Le, start, end);
         self.assert(is_ordered, &["slice index starts at ", " but ends at ", ""], &[start, end])?;
         let len = self.builder.binary(BinaryOp::Sub, end, start);
+        self.subslice(place, start, len)
+    }
+
+    /// Elements that are known to be inside.
+    pub(super) fn subslice(&mut self, place: &Place, start: ir::Value, len: ir::Value) -> Flow<Place> {
         self.project(place, &|this, place| {
             Ok(Some(match place {
                 Place::Slice { whole, start: outer, .. } => {

@@ -1,5 +1,6 @@
 //! The few operations that the kernel standard library cannot write in Rust.
 
+use super::storage::{Role, Shape};
 use super::syntax::{Expr, Primitive};
 use super::value::{Place, Value};
 use super::witness::Layout;
@@ -22,17 +23,46 @@ impl Evaluator<'_> {
                 let bounds: Vec<_> = operands[1..].iter().flat_map(Value::fields).map(Value::leaf).collect();
                 return self.parallel_loop(&bounds, operands.remove(0));
             }
-            Primitive::Length | Primitive::LoadVector(_) | Primitive::StoreVector => {
+            Primitive::IsInParallel => return Ok(Value::Leaf(self.truth(self.nesting.parallels > 0))),
+            Primitive::AsIteration => {
+                self.nesting.parallels += 1;
+                let value = self.call_value(Place::Value(operands.remove(0)), Vec::new());
+                self.nesting.parallels -= 1;
+                return value;
+            }
+            Primitive::Refuse(message) => return self.refuse(message),
+            Primitive::NewArray => return Ok(self.new_array(Role::Temporary, operands[0].leaf())),
+            Primitive::NewSharedArray => return Ok(self.new_array(Role::Shared, operands[0].leaf())),
+            Primitive::Length
+            | Primitive::Element(_)
+            | Primitive::Subslice
+            | Primitive::LoadVector(_)
+            | Primitive::StoreVector => {
                 return self.slice_primitive(primitive, &operands);
             }
         };
-        let operands: Vec<_> = operands.iter().map(Value::leaf).collect();
+        let operands = operands.into_iter().map(|operand| self.operand(operand)).collect::<Flow<Vec<_>>>()?;
         Ok(Value::Leaf(self.builder.op(op, &operands, self.builder.ty(operands[0]))))
+    }
+
+    fn new_array(&mut self, role: Role, len: ir::Value) -> Value {
+        let (root, len) = (self.new_slot(role, None), self.builder.known(len).expect("a constant length") as usize);
+        if self.storage.is_unwritten(root) {
+            self.storage.nodes[root].shape = Shape::Array(self.storage.child(root, len), len);
+        }
+        Value::reference(self.whole(root))
     }
 
     fn slice_primitive(&mut self, primitive: Primitive, operands: &[Value]) -> Flow<Value> {
         let (elements, _) = self.referent(Place::Value(operands[0].clone()))?;
         match primitive {
+            Primitive::Element(is_mutable) => {
+                let element = self.element(&elements, operands[1].leaf())?;
+                self.borrow(element, is_mutable)
+            }
+            Primitive::Subslice => {
+                self.subslice(&elements, operands[1].leaf(), operands[2].leaf()).map(Value::reference)
+            }
             Primitive::LoadVector(lanes) => {
                 let at = operands[1].leaf();
                 self.measure(&elements, &|this, elements| this.load_vector(elements, at, lanes)).map(Value::Leaf)

@@ -120,7 +120,7 @@ impl Evaluator<'_> {
                     self.stale_read = Some(self.builder.location);
                 }
             }
-            Target::Value { .. } | Target::Memory(..) => {}
+            Target::Value { .. } | Target::Stored(_) | Target::Fields(_) | Target::Memory(..) => {}
         }
     }
 }

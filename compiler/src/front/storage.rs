@@ -42,6 +42,8 @@ pub enum Role {
     Binding(usize),
     /// A temporary that is borrowed mutably.
     Temporary,
+    /// An array of the library's, in which each iteration of a parallel loop writes its own elements.
+    Shared,
     /// A large array, written once.
     Array,
     /// A large array of constants.
@@ -105,6 +107,9 @@ pub enum Target {
         len: Option<usize>,
         is_reference: bool,
     },
+    /// An immutable large array, which is not copied, and an immutable record with one in it.
+    Stored(NodeId),
+    Fields(Vec<Target>),
     Local(NodeId),
     Memory(ir::Access, Arc<Layout>),
     Lane(Box<Target>, u8),
@@ -215,7 +220,7 @@ impl Evaluator<'_> {
     /// Whether `target` exists here. One that does not is a case that the reference had at some other time.
     pub(super) fn exists(&self, target: &Target) -> bool {
         match target {
-            Target::Value { .. } | Target::Memory(..) => true,
+            Target::Value { .. } | Target::Stored(_) | Target::Fields(_) | Target::Memory(..) => true,
             Target::Lane(whole, _) | Target::Slice(whole) => self.exists(whole),
             Target::Local(node) => {
                 let slot = self.storage.slot(*node);

@@ -253,12 +253,26 @@ pub enum Primitive {
     Same,
     /// `&elements`. The length of an array or a slice.
     Length,
+    /// `&elements, index`. A reference to one, which is mutable if the flag is set. The bounds must have been checked.
+    Element(bool),
+    /// `&elements, start, len`. A reference to some, as mutable as the one given. The bounds must have been checked.
+    Subslice,
+    /// `len`, a constant. A mutable reference to a new array. No element may be read before it is written.
+    NewArray,
+    /// As `NewArray`, but the iterations of a parallel loop may write to it.
+    NewSharedArray,
     /// `&elements, at`. Gives a vector of this many lanes. The bounds must have been checked.
     LoadVector(u8),
     /// `&mut elements, at, vector`. The bounds must have been checked.
     StoreVector,
     /// `body, ranges...`. A parallel loop over ranges of `usize`. The body takes one index, or a tuple of them.
     Parallel,
+    /// Whether it is inside a parallel loop.
+    IsInParallel,
+    /// `body`. Gives what the body does, and refuses in it whatever would be refused in a parallel loop.
+    AsIteration,
+    /// Refuses the kernel with this message, if the front end gets here.
+    Refuse(&'static str),
 }
 
 /// The names that a [`Primitive`] is written with.

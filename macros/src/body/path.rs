@@ -7,7 +7,8 @@ use quote::{ToTokens, quote, quote_spanned};
 use syn::{ext::IdentExt, *};
 
 /// The ends of the paths of std's functions that the library has twins for.
-const STD_FUNCTIONS: [&str; 6] = ["cmp::min", "cmp::max", "Ord::min", "Ord::max", "mem::swap", "mem::replace"];
+const STD_FUNCTIONS: &str = "array::from_fn cmp::max cmp::min Ord::max Ord::min mem::replace mem::swap mem::take \
+    iter::from_fn iter::once iter::repeat iter::repeat_with iter::successors iter::zip";
 
 pub fn last(path: &Path) -> &Ident {
     &path.segments.last().expect("a path has a segment").ident
@@ -139,7 +140,7 @@ impl Walk<'_> {
             receiver = quote_spanned!(span=> (*__k::Router(__k::witness_of(&#receiver)).route()));
         }
         let ((shadows, arguments), (witness, fact)) =
-            (self.exprs(&call.args), self.callee_witness("callee", None, span));
+            (self.exprs(&method_arguments(call)), self.callee_witness("callee", None, span));
         lowered(
             quote_spanned!(span=> #receiver.#sibling #turbofish(#(#shadows),*).result(#witness)),
             quote!(Expr::MethodCall(#at, #fact, &#syntax, &[#(#arguments),*])),
@@ -147,21 +148,34 @@ impl Walk<'_> {
     }
 }
 
+/// A kernel has no strings, so the message of an `expect` becomes a closure that panics with it.
+fn method_arguments(call: &ExprMethodCall) -> Vec<Expr> {
+    let arguments = call.args.iter().map(|argument| match argument {
+        Expr::Lit(ExprLit { lit: Lit::Str(message), .. }) if call.method == "expect" => {
+            let template = LitStr::new(&message.value().replace('{', "{{").replace('}', "}}"), message.span());
+            parse_quote_spanned!(call.method.span()=> || panic!(#template))
+        }
+        _ => argument.clone(),
+    });
+    arguments.collect()
+}
+
 fn sibling_path(path: &ExprPath, span: Span) -> TokenStream {
     let mut sibling = path.clone();
     let owner = path.path.segments.iter().rev().nth(1).map(|segment| &segment.ident);
     let function = sibling.path.segments.last_mut().expect("a path has a segment");
-    if owner.is_some_and(|owner| STD_FUNCTIONS.contains(&format!("{owner}::{}", function.ident).as_str())) {
+    if owner.is_some_and(|owner| STD_FUNCTIONS.split(' ').any(|known| known == format!("{owner}::{}", function.ident)))
+    {
         let PathSegment { ident: name, arguments: turbofish } = function;
-        return quote_spanned!(span=> __k::functions::#name::in_kernel #turbofish);
+        return quote_spanned!(span=> __k::functions::#owner::#name::in_kernel #turbofish);
     }
     if path.qself.is_none() && !owner.is_some_and(names::is_type) {
         let turbofish = std::mem::take(&mut function.arguments);
         return quote_spanned!(span=> #sibling::in_kernel #turbofish);
     }
     function.ident = names::sibling(&function.ident);
-    // Std's traits hold no siblings. Those of these three are on every type.
-    if owner.is_some_and(|owner| names::is_listed("Default From Into", owner)) {
+    // Std's traits hold no siblings. Those of these are on every type.
+    if owner.is_some_and(|owner| names::is_listed("Default From Into TryFrom TryInto", owner)) {
         return quote_spanned!(span=> <_>::#function);
     }
     sibling.into_token_stream()

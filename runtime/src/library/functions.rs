@@ -1,26 +1,78 @@
 //! Std's free functions. A twin cannot be put beside one, so a kernel must name it with its module, as in `mem::swap`.
 
-use crate::__private::Integer;
-use lanecast_macros::library;
+pub use cmp as Ord;
 
-#[library]
-pub fn min<T: Integer>(a: T, b: T) -> T {
-    a.min(b)
+pub mod array {
+    pub use crate::library::array::from_fn;
 }
 
-#[library]
-pub fn max<T: Integer>(a: T, b: T) -> T {
-    a.max(b)
+pub mod mem {
+    use lanecast_macros::library;
+
+    #[library]
+    pub fn swap<T>(a: &mut T, b: &mut T) {
+        (*a, *b) = (*b, *a);
+    }
+
+    #[library]
+    pub fn replace<T>(place: &mut T, new: T) -> T {
+        let old = *place;
+        *place = new;
+        old
+    }
+
+    #[library]
+    pub fn take<T: Default>(place: &mut T) -> T {
+        replace(place, T::default())
+    }
 }
 
-#[library]
-pub fn swap<T>(a: &mut T, b: &mut T) {
-    *a = replace(b, *a);
+pub mod cmp {
+    use lanecast_macros::library;
+
+    #[library]
+    pub fn min<T: Ord>(a: T, b: T) -> T {
+        a.min(b)
+    }
+
+    #[library]
+    pub fn max<T: Ord>(a: T, b: T) -> T {
+        a.max(b)
+    }
 }
 
-#[library]
-pub fn replace<T>(place: &mut T, new: T) -> T {
-    let old = *place;
-    *place = new;
-    old
+pub mod iter {
+    use crate::library::iterate::{Generated, rows};
+    use lanecast_macros::library;
+    use std::iter::{FromFn, Once, Repeat, RepeatWith, Successors, Zip};
+
+    #[library]
+    pub fn once<T>(item: T) -> Once<T> {
+        rows(item, 1, |item, _| *item)
+    }
+
+    #[library]
+    pub fn from_fn<T, F: FnMut() -> Option<T>>(next: F) -> FromFn<F> {
+        primitive!(Same, Generated { next })
+    }
+
+    #[library]
+    pub fn repeat<T: Copy>(item: T) -> Repeat<T> {
+        primitive!(Same, from_fn(move || Some(item)))
+    }
+
+    #[library]
+    pub fn repeat_with<T, F: FnMut() -> T>(mut f: F) -> RepeatWith<F> {
+        primitive!(Same, from_fn(move || Some(f())))
+    }
+
+    #[library]
+    pub fn successors<T, F: FnMut(&T) -> Option<T>>(mut next: Option<T>, mut after: F) -> Successors<T, F> {
+        primitive!(Same, from_fn(move || next.take().inspect(|item| next = after(item))))
+    }
+
+    #[library]
+    pub fn zip<A: IntoIterator, B: IntoIterator>(a: A, b: B) -> Zip<A::IntoIter, B::IntoIter> {
+        a.into_iter().zip(b)
+    }
 }

@@ -48,32 +48,6 @@ impl<T: Integer> T {
         power(self, exponent)
     }
 
-    pub fn saturating_add(self, other: T) -> T {
-        lanewise!(Binary(SaturatingAdd), self, other)
-    }
-
-    pub fn saturating_sub(self, other: T) -> T {
-        lanewise!(Binary(SaturatingSub), self, other)
-    }
-
-    pub fn saturating_mul(self, other: T) -> T {
-        self.checked_mul(other).unwrap_or(if self ^ other < T::ZERO { T::MIN } else { T::MAX })
-    }
-
-    pub fn checked_add(self, other: T) -> Option<T> {
-        if self + other == self.saturating_add(other) { Some(self + other) } else { None }
-    }
-
-    pub fn checked_sub(self, other: T) -> Option<T> {
-        if self - other == self.saturating_sub(other) { Some(self - other) } else { None }
-    }
-
-    pub fn checked_mul(self, other: T) -> Option<T> {
-        let (high, low) = (lanewise!(Binary(MulHigh), self, other), self * other);
-        let extension = if T::IS_SIGNED { low >> (T::BITS - 1) } else { T::ZERO };
-        if high == extension { Some(low) } else { None }
-    }
-
     pub fn abs_diff(self, other: T) -> T::Unsigned {
         cast!(self.max(other) - self.min(other))
     }
@@ -94,6 +68,61 @@ impl<T: Integer> T {
         cast!(lanewise!(Unary(TrailingZeros), self))
     }
 
+    pub fn leading_ones(self) -> u32 {
+        (!self).leading_zeros()
+    }
+
+    pub fn trailing_ones(self) -> u32 {
+        (!self).trailing_zeros()
+    }
+
+    /// It finds one bit of the root in each round.
+    pub fn checked_isqrt(self) -> Option<T> {
+        let (mut left, mut root) = (self, T::ZERO);
+        for digit in (0..T::BITS / 2).rev() {
+            let square = T::ONE << (2 * digit);
+            let fits = left >= root + square;
+            left = if fits { left - (root + square) } else { left };
+            root = if fits { (root >> 1) + square } else { root >> 1 };
+        }
+        (self >= T::ZERO).then_some(root)
+    }
+
+    pub fn isqrt(self) -> T {
+        self.checked_isqrt().expect("argument of integer square root cannot be negative")
+    }
+
+    pub fn checked_ilog2(self) -> Option<u32> {
+        (self > T::ZERO).then_some(T::BITS - 1 - self.leading_zeros())
+    }
+
+    pub fn checked_ilog(self, base: T) -> Option<u32> {
+        ((self > T::ZERO) & (base > T::ONE)).then(|| {
+            let (limit, mut power, mut log) = (self / base, T::ONE, 0);
+            while power <= limit {
+                (power, log) = (power * base, log + 1);
+            }
+            log
+        })
+    }
+
+    pub fn checked_ilog10(self) -> Option<u32> {
+        self.checked_ilog(cast!(10))
+    }
+
+    pub fn ilog2(self) -> u32 {
+        logarithm(self.checked_ilog2())
+    }
+
+    pub fn ilog10(self) -> u32 {
+        logarithm(self.checked_ilog10())
+    }
+
+    pub fn ilog(self, base: T) -> u32 {
+        assert!(base > T::ONE, "base of integer logarithm must be at least 2");
+        logarithm(self.checked_ilog(base))
+    }
+
     pub fn rotate_left(self, amount: u32) -> T {
         let bits: T::Unsigned = cast!(self);
         cast!((bits << amount) | (bits >> amount.wrapping_neg()))
@@ -104,8 +133,25 @@ impl<T: Integer> T {
     }
 }
 
+#[library]
+fn logarithm(checked: Option<u32>) -> u32 {
+    checked.expect("argument of integer logarithm must be positive")
+}
+
 #[library(scalar)]
 impl<T: Integer + Signed> T {
+    pub fn is_positive(self) -> bool {
+        self > T::ZERO
+    }
+
+    pub fn is_negative(self) -> bool {
+        self < T::ZERO
+    }
+
+    pub fn cast_unsigned(self) -> T::Unsigned {
+        cast!(self)
+    }
+
     pub fn wrapping_abs(self) -> T {
         self.abs()
     }
@@ -113,20 +159,21 @@ impl<T: Integer + Signed> T {
     pub fn unsigned_abs(self) -> T::Unsigned {
         cast!(self.abs())
     }
-
-    pub fn saturating_neg(self) -> T {
-        T::ZERO.saturating_sub(self)
-    }
-
-    pub fn saturating_abs(self) -> T {
-        self.max(self.saturating_neg())
-    }
 }
 
 #[library(scalar)]
 impl<T: Unsigned> T {
     pub fn div_ceil(self, divisor: T) -> T {
         self / divisor + if self % divisor == T::ZERO { T::ZERO } else { T::ONE }
+    }
+
+    pub fn next_multiple_of(self, divisor: T) -> T {
+        let remainder = self % divisor;
+        if remainder == T::ZERO { self } else { self + (divisor - remainder) }
+    }
+
+    pub fn next_power_of_two(self) -> T {
+        if self <= T::ONE { T::ONE } else { (T::MAX >> (self - T::ONE).leading_zeros()) + T::ONE }
     }
 
     pub fn is_multiple_of(self, divisor: T) -> bool {

@@ -10,27 +10,42 @@
 //! | `primitive!(Primitive, operands...)` | the result of any other, with whatever type is needed |
 //! | `cast!(x)`, `bitcast!(x)` | `x as _` in generic code, and the same bits as another scalar |
 
+#![allow(missing_docs)]
+
+mod array;
+mod bytes;
 mod convert;
 mod exp_ln;
 mod float;
 pub mod functions;
 mod integer;
-mod iterate;
+pub mod iterate;
 mod number;
 mod option;
 mod order;
+mod overflow;
+pub mod parallel;
+mod reduce;
 mod result;
 mod slice;
+mod sort;
+mod try_convert;
 
 use crate::__private::{Body, Call, anything};
 use lanecast_compiler::front::{Describe, Routines};
 
 /// The traits that every shadow imports. They have no names, so they hide none of the user's.
 pub mod extensions {
+    pub use super::array::ArrayMethods as _;
     pub use super::convert::Conversions as _;
-    pub use super::iterate::IteratorMethods as _;
-    pub use super::option::OptionMethods as _;
-    pub use super::slice::SliceMethods as _;
+    pub use super::iterate::{Adapters as _, Consumers as _, IntoIterate as _, Lookahead as _};
+    pub use super::iterate::{Bounds as _, ExclusiveBounds as _, InclusiveBounds as _};
+    pub use super::option::{OptionMethods as _, OptionOfOption as _, OptionOfReference as _};
+    pub use super::order::{OrderingMethods as _, PartialOrder as _, TotalOrder as _};
+    pub use super::result::ResultMethods as _;
+    pub use super::slice::{Remainder as _, RemainderMut as _, SliceMethods as _};
+    pub use super::sort::Sorting as _;
+    pub use super::try_convert::TryConversions as _;
     pub use crate::__private::{RouteOther as _, RouteReference as _, read::NotScalars as _};
 }
 

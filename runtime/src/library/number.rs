@@ -25,6 +25,18 @@ impl<T: Number> T {
         }
     }
 
+    pub fn midpoint(self, other: T) -> T {
+        if T::IS_FLOAT {
+            // Halving first could round a tiny value, and adding first could overflow only if neither is small.
+            let (two, smaller) = (T::ONE + T::ONE, lanewise!(Unary(Abs), self).min(lanewise!(Unary(Abs), other)));
+            if smaller <= T::ONE { (self + other) / two } else { self / two + other / two }
+        } else {
+            let differing = lanewise!(Binary(Xor), self, other);
+            let floor = lanewise!(Binary(And), self, other) + lanewise!(Binary(Shr), differing, T::ONE);
+            if floor < T::ZERO { floor + lanewise!(Binary(And), differing, T::ONE) } else { floor }
+        }
+    }
+
     pub fn rem_euclid(self, divisor: T) -> T {
         let remainder = self % divisor;
         if remainder < T::ZERO { remainder + lanewise!(Unary(Abs), divisor) } else { remainder }

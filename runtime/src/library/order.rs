@@ -1,5 +1,6 @@
 //! `Ordering`, and the comparisons that give one.
 
+use crate::__private::{Float, Number};
 use lanecast_macros::library;
 use std::cmp::Ordering;
 
@@ -8,4 +9,91 @@ enum Ordering {
     Less,
     Equal,
     Greater,
+}
+
+#[library]
+impl OrderingMethods for Ordering {
+    fn is_lt(self) -> bool {
+        if let Ordering::Less = self { true } else { false }
+    }
+
+    fn is_eq(self) -> bool {
+        if let Ordering::Equal = self { true } else { false }
+    }
+
+    fn is_gt(self) -> bool {
+        if let Ordering::Greater = self { true } else { false }
+    }
+
+    fn is_ge(self) -> bool {
+        !self.is_lt()
+    }
+
+    fn is_ne(self) -> bool {
+        !self.is_eq()
+    }
+
+    fn is_le(self) -> bool {
+        !self.is_gt()
+    }
+
+    fn reverse(self) -> Ordering {
+        order(self.is_gt(), self.is_lt())
+    }
+
+    fn then(self, other: Ordering) -> Ordering {
+        self.then_with(|| other)
+    }
+
+    fn then_with<F: FnOnce() -> Ordering>(self, other: F) -> Ordering {
+        if self.is_eq() { other() } else { self }
+    }
+}
+
+#[library]
+fn order(is_less: bool, is_greater: bool) -> Ordering {
+    match (is_less, is_greater) {
+        (true, _) => Ordering::Less,
+        (_, true) => Ordering::Greater,
+        _ => Ordering::Equal,
+    }
+}
+
+/// Std requires these to agree with the operators.
+#[library]
+impl<T: PartialOrd> PartialOrder for T {
+    fn partial_cmp(&self, other: &Self) -> Option<Ordering> {
+        let (is_less, is_greater) = (*self < *other, *other < *self);
+        (is_less | is_greater | (*self == *other)).then_some(order(is_less, is_greater))
+    }
+}
+
+#[library]
+impl<T: Ord> TotalOrder for T {
+    fn cmp(&self, other: &Self) -> Ordering {
+        order(*self < *other, *other < *self)
+    }
+
+    fn min(self, other: Self) -> Self {
+        if other < self { other } else { self }
+    }
+
+    fn max(self, other: Self) -> Self {
+        if other < self { self } else { other }
+    }
+}
+
+#[library(scalar)]
+impl<T: Float> T {
+    pub fn total_cmp(self, other: &T) -> Ordering {
+        let (a, b) = (rank(self), rank(*other));
+        order(a < b, b < a)
+    }
+}
+
+/// The bits of a float, changed so that they count up from the negative NaNs to the positive ones.
+#[library]
+fn rank<T: Float>(value: T) -> T::Unsigned {
+    let bits = value.to_bits();
+    if value.is_sign_negative() { !bits } else { bits | (T::Unsigned::ONE << (T::BITS - 1)) }
 }

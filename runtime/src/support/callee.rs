@@ -80,7 +80,7 @@ macro_rules! operators {
 operators! {
     builtin: Add Sub Mul Div Rem BitAnd BitOr BitXor Shl Shr Neg Not PartialEq PartialOrd
         AddAssign SubAssign MulAssign DivAssign RemAssign BitAndAssign BitOrAssign BitXorAssign ShlAssign ShrAssign;
-    other: From Into ForEach;
+    other: From Into ForEach Iterator;
 }
 
 /// rustc has checked that the operator exists on these operands, so the mirror need not.

@@ -30,7 +30,7 @@ signatures! {
     pub fn alike[T, const N: usize](_: [T; N]) -> T;
     pub fn printable[T: LeadsToScalar](_: &T) -> ();
     /// Gives the function `F` and its sibling `S` the same generic arguments.
-    pub fn paired[A, B, F: Signature<A>, S: Signature<A, Output: Returns<F::Output, B>>](_: Witness<(F, S, B)>, _: F, _: S) -> F;
+    pub fn paired[A, B, F: Signature<A>, S: Signature<A, Output: Returns<F::Output, B>>](_: Witness<(F, S, B)>, _: F, _: S) -> <S::Output as Returns<F::Output, B>>::Callee<F, A>;
     /// The sibling of a scalar's method has another type for `self`, and no generic arguments to share.
     pub fn scalar_function[A, R, B, F, S: Signature<A, Output = Call<R, B>>](_: Witness<(F, S, B)>, _: F, _: S) -> F;
 }
@@ -45,12 +45,15 @@ pub fn witness_of<T: ?Sized>(_: &T) -> Witness<T> {
 /// A function of the tuple of arguments `A`.
 pub trait Signature<A> {
     type Output;
+    /// A function of the same arguments, with another result.
+    type Giving<Other>;
 }
 
 macro_rules! signature_of_each_arity {
     ($($first:ident $($rest:ident)*)?) => {
         impl<F: FnOnce($($first, $($rest),*)?) -> R, R, $($first, $($rest),*)?> Signature<($($first, $($rest),*)?)> for F {
             type Output = R;
+            type Giving<Other> = fn($($first, $($rest),*)?) -> Other;
         }
         $(signature_of_each_arity!($($rest)*);)?
     };
@@ -59,9 +62,19 @@ macro_rules! signature_of_each_arity {
 signature_of_each_arity!(A1 A2 A3 A4 A5 A6 A7 A8 A9 A10 A11 A12 A13 A14 A15 A16 A17 A18 A19 A20);
 
 /// A sibling's result, when the plain function's is `R`.
-pub trait Returns<R, B> {}
-impl<R, B> Returns<R, B> for Call<R, B> {}
-impl<R, B, Plain> Returns<Plain, B> for Call<R, B, true> {}
+pub trait Returns<R, B> {
+    /// What a shadow calls in place of the plain function `F`.
+    type Callee<F: Signature<A>, A>;
+}
+
+impl<R, B> Returns<R, B> for Call<R, B> {
+    type Callee<F: Signature<A>, A> = F;
+}
+
+/// Only the sibling's `impl Trait` has the bounds that lead a kernel to its methods.
+impl<R, B, Plain> Returns<Plain, B> for Call<R, B, true> {
+    type Callee<F: Signature<A>, A> = F::Giving<R>;
+}
 
 /// Holds the siblings of std's methods on the scalar `T`. Being inherent, they win over a trait's, as std's do.
 pub struct ScalarMethods<T>(pub T);

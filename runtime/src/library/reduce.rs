@@ -1,0 +1,117 @@
+//! A reduction in a kernel: the levels of its tree as parallel loops, or in sequence inside another parallel loop.
+//!
+//! Throughout, `add(total, line, x)` gives `total` with one more item of a level combined into it.
+
+use super::slice::{element, element_mut};
+use crate::parallel_loop::{FAN_IN, Level, MAX_PARTIALS, ORDERED, level, parallel};
+use lanecast_macros::library;
+
+/// The results of all three levels. None is visited unless it is needed.
+const CAPACITY: usize = MAX_PARTIALS + MAX_PARTIALS / FAN_IN + FAN_IN;
+
+#[library]
+pub(super) fn reduce<T>(
+    lowest: Level,
+    identity: impl Fn() -> T,
+    add: impl Fn(T, usize, usize) -> T,
+    operation: impl Fn(T, T) -> T,
+) -> T {
+    if primitive!(IsInParallel) {
+        primitive!(AsIteration, || from_the_root(lowest, identity, add, operation))
+    } else {
+        level_by_level(lowest, identity, add, operation)
+    }
+}
+
+#[library]
+fn level_by_level<T>(
+    lowest: Level,
+    identity: impl Fn() -> T,
+    add: impl Fn(T, usize, usize) -> T,
+    operation: impl Fn(T, T) -> T,
+) -> T {
+    let results: &mut [T] = primitive!(NewSharedArray, CAPACITY);
+    spread(lowest, results, 0, identity, add);
+    let (mut first, mut count) = (0, lowest.results());
+    while count > FAN_IN {
+        let (above, below) = (level(1, count, lowest.row_len), first);
+        spread(above, results, below + count, identity, |total, _, x| operation(total, *element(results, below + x)));
+        (first, count) = (below + count, above.results());
+    }
+    (first..first + count).fold(identity(), |total, index| operation(total, *element(results, index)))
+}
+
+/// Puts the results of `level` in `results`, from `first` on.
+#[library]
+fn spread<T>(
+    level: Level,
+    results: &mut [T],
+    first: usize,
+    identity: impl Fn() -> T,
+    add: impl Fn(T, usize, usize) -> T,
+) {
+    if level.row_len == ORDERED {
+        for block in parallel(0..level.results()) {
+            *element_mut(results, first + block) = fold_column(level, block, 0, true, identity(), add);
+        }
+    } else {
+        for (block, column) in parallel((0..level.blocks, 0..level.columns)) {
+            let result = fold_column(level, block, column, true, identity(), add);
+            *element_mut(results, first + block * level.columns + column) = result;
+        }
+    }
+}
+
+/// Each result is computed when the level above needs it, so no memory is. A level that is not needed changes nothing.
+#[library]
+fn from_the_root<T>(
+    lowest: Level,
+    identity: impl Fn() -> T,
+    add: impl Fn(T, usize, usize) -> T,
+    operation: impl Fn(T, T) -> T,
+) -> T {
+    if (lowest.lines == 1) & (lowest.width <= FAN_IN) {
+        return (0..lowest.width).fold(identity(), |total, x| add(total, 0, x));
+    }
+    let (middle, highest) = (lowest.above(), lowest.above().above());
+    let add_lowest = |total, _, index| operation(total, result(lowest, index, identity(), &add));
+    let add_middle = |total, _, index| operation(total, result(middle, index, identity(), &add_lowest));
+    (0..highest.results())
+        .fold(identity(), |total, index| operation(total, result(highest, index, identity(), &add_middle)))
+}
+
+#[library]
+fn result<T>(level: Level, index: usize, identity: T, add: impl Fn(T, usize, usize) -> T) -> T {
+    let (block, column) = (lanewise!(Binary(Div), index, level.columns), lanewise!(Binary(Rem), index, level.columns));
+    fold_column(level, block, column, false, identity, add)
+}
+
+/// If the columns `are_lanes`, a whole row gets code of its own, which needs no mask.
+#[library]
+fn fold_column<T>(
+    level: Level,
+    block: usize,
+    column: usize,
+    are_lanes: bool,
+    mut total: T,
+    add: impl Fn(T, usize, usize) -> T,
+) -> T {
+    let Level { lines, width, row_len, rows_in_line, rows_in_block, .. } = level;
+    let first = block * rows_in_block;
+    let (mut line, mut start) = match lines {
+        1 => (0, first * row_len),
+        _ => (lanewise!(Binary(Div), first, rows_in_line), lanewise!(Binary(Rem), first, rows_in_line) * row_len),
+    };
+    for _ in 0..rows_in_block.min(lines * rows_in_line - first) {
+        if row_len == ORDERED || are_lanes && start + row_len <= width {
+            total = add(total, line, start + column);
+        } else if start + column < width {
+            total = add(total, line, start + column);
+        }
+        start += row_len;
+        if lines != 1 && start >= width {
+            (line, start) = (line + 1, 0);
+        }
+    }
+    total
+}

@@ -1,0 +1,131 @@
+//! Std's methods on slices, arrays, `Option`, `Result` and `Ordering`, and its free functions.
+
+use crate::harness::*;
+use lanecast::prelude::*;
+use std::cmp::{self, Ordering};
+use std::{array, mem};
+
+#[device]
+fn all_of(items: &[u32]) -> u32 {
+    digest(items.iter().copied())
+}
+
+/// What `change` makes of a copy of `items`.
+#[device]
+fn changed(items: &[u32], change: impl FnOnce(&mut [u32])) -> u32 {
+    let mut copy = [0; 8];
+    copy[..items.len()].copy_from_slice(items);
+    change(&mut copy[..items.len()]);
+    all_of(&copy)
+}
+
+#[device]
+fn found(result: Result<usize, usize>) -> u32 {
+    result.map_or_else(|at| at + 100, |at| at) as u32
+}
+
+#[device]
+fn small(item: usize) -> Result<u32, u32> {
+    if item < 3 { Ok(item as u32) } else { Err(item as u32) }
+}
+
+on_slices! {
+    fn slices_give_their_parts(a, b, n) {
+        a.get(n).copied().unwrap_or(99) + 100 * a.first().unwrap_or(&99) + 10000 * a.last().unwrap_or(&99);
+        digest([a.get(n..b.len()).map_or(0, all_of), a.get(n..).map_or(0, all_of), a.get(..n).map_or(0, all_of)]);
+        digest([a.get(n..=b.len()).map_or(0, all_of), a.get(..=n).map_or(0, all_of)]);
+        a.split_first().map_or(0, |(first, rest)| first + 12 * all_of(rest));
+        a.split_last().map_or(0, |(last, rest)| last + 12 * all_of(rest));
+        all_of(a.split_at(n.min(a.len())).1);
+        a.contains(&(n as u32)) as u32 + 2 * a.is_sorted() as u32 + 4 * a.starts_with(b) as u32 + 8 * a.ends_with(b) as u32;
+        <[u32; 3]>::try_from(a).map_or(0, digest) + <&[u32; 2]>::try_from(b).map_or(0, |pair| pair[1]);
+        digest(array::from_fn::<_, 5, _>(|at| (at * n) as u32).map(|item| item + 1));
+    }
+
+    fn slices_are_rearranged(a, b, n) {
+        changed(a, |a| a.reverse());
+        changed(a, |a| a.rotate_left(n.min(a.len())));
+        changed(a, |a| a.rotate_right(n.min(a.len())));
+        changed(a, |a| if a.len() > 6 { a.copy_within(2..5, n) });
+        changed(a, |a| _ = a.get_mut(n).map(mem::take));
+        changed(a, |a| {
+            let (front, back) = a.split_at_mut(a.len() / 2);
+            front.swap_with_slice(&mut back[..front.len()]);
+            back.last_mut().into_iter().for_each(|last| *last += 20);
+        });
+    }
+
+    fn slices_are_sorted_and_searched(a, b, n) {
+        changed(a, |a| a.sort());
+        changed(a, |a| a.sort_by_key(|item| item / 4));
+        changed(a, |a| a.sort_unstable_by(|a, b| (b / 4).cmp(&(a / 4))));
+        changed(a, |a| if n < a.len() {
+            let nth = *a.select_nth_unstable(n).1;
+            a.fill(nth);
+        });
+        {
+            let mut long: [u32; 27] = array::from_fn(|at| (at * at * n + a.len() * at) as u32 % 23);
+            long.sort_unstable();
+            digest([all_of(&long), found(long.binary_search(&(b.len() as u32))), long.partition_point(|&at| at < 9) as u32])
+        };
+    }
+
+    fn options_and_results_have_their_methods(a, b, n) {
+        a.first().copied().filter(|&item| item > 3).xor(b.first().copied()).unwrap_or_default();
+        a.first().zip(b.last()).map_or_else(|| 99, |(a, b)| a * b) + a.get(n).is_none_or(|&item| item > 4) as u32;
+        a.get(n).and(b.get(n)).or(a.first()).and_then(|item| item.checked_sub(2)).ok_or(7).unwrap_or_else(|e| e * 9);
+        {
+            let mut held = a.first().copied();
+            *held.get_or_insert(50) += 1;
+            digest([held.replace(3).unwrap(), held.take().unwrap(), held.is_none() as u32, *held.insert(n as u32)])
+        };
+        small(n).and_then(|n| small(a.len()).map(|len| len + n)).map_err(|e| e + 10).map_or_else(|e| e, |ok| ok);
+        small(n).or_else(|_| small(b.len())).ok().unwrap_or(99) + 100 * small(n).is_err_and(|e| e == 4) as u32;
+        a.len().cmp(&n).then_with(|| b.len().cmp(&n)).reverse() as u32;
+        cmp::max(a.len(), n) as u32 + 10 * cmp::min(a.first().unwrap_or(&9), b.first().unwrap_or(&8));
+    }
+}
+
+const FLOATS: [f32; 9] = [0.0, -0.0, 1.5, -1.5, f32::MAX, f32::MIN, f32::INFINITY, f32::NAN, -f32::NAN];
+
+lanewise! {
+    fn floats_are_ordered(a: f32 = |at| FLOATS[at % 9], b: f32 = |at| FLOATS[at / 9 % 9]) -> [f32; 4] {
+        let number = |order: Ordering| order as i8 as f32;
+        let swapped = f32::from_be_bytes((a.max(1.0) + 0.1).to_le_bytes()).to_bits() as f32;
+        [number(a.total_cmp(&b)), a.partial_cmp(&b).map_or(9.0, number), a.midpoint(b), swapped]
+    }
+}
+
+#[test]
+fn methods_of_slices_panic_as_std_does() {
+    #[kernel]
+    fn misuse(which: u8, five: usize, items: &mut [u32]) {
+        match which {
+            0 => _ = items.split_at(five),
+            1 => items.copy_from_slice(&[1, 2]),
+            2 => items.rotate_left(five),
+            3 => items.rotate_right(five),
+            4 => items.copy_within(0..2, five),
+            5 => items.copy_within(1..five, 0),
+            6 => _ = items.select_nth_unstable(five),
+            _ => items.swap_with_slice(&mut [1]),
+        }
+    }
+    for which in 0..8 {
+        faults!(misuse(which, 5, &mut [0; 3]));
+    }
+}
+
+#[test]
+fn unwrapping_an_error_faults_without_showing_it() {
+    #[kernel]
+    fn narrow(wide: u32) -> u8 {
+        wide.try_into().unwrap()
+    }
+    agree!(narrow(255));
+    let (plain, ..) = panic_of(|| _ = narrow(256));
+    for device in devices() {
+        let Err(lanecast::Error::Fault(fault)) = narrow::launch(device, 256) else { panic!("{device:?}") };
+        assert_eq!(format!("{}: TryFromIntError(())", fault.message), plain);
+    }
+}
