@@ -7,6 +7,7 @@ use super::interface::launch;
 use super::program::{Program, Site, load_slot, one};
 use super::rounding::{self, Format};
 use super::term::Term;
+use super::types::MAX_LANES;
 use crate::ir::*;
 
 pub fn legalise(program: &mut Program) {
@@ -15,8 +16,11 @@ pub fn legalise(program: &mut Program) {
         let from = site.operands.first().map_or(ty, |&operand| builder.ty(operand)).scalar;
         let mended = match site.data.op {
             Op::Const(bits) if ty.scalar.is_float() && invites_algebra(ty.scalar, bits) => {
-                let constant = builder.constant(ty, bits);
-                exact(program, builder, constant)
+                // Nothing can be computed on a long vector by now.
+                let is_long = ty.lanes > MAX_LANES;
+                let constant = builder.constant(if is_long { ty.scalar.into() } else { ty }, bits);
+                let hidden = exact(program, builder, constant);
+                if is_long { builder.splat(hidden, ty.lanes) } else { hidden }
             }
             Op::Compare(op) if from.is_float() => compare(program, builder, op, site.operands, ty),
             Op::Cast if from.is_float() && ty.scalar.is_int() => {
