@@ -9,11 +9,13 @@
 //! | a `fn` or an inherent `impl`, with `plain` | the same, and the plain form too |
 //! | a `trait`, or an `impl` of one with `own` | itself, with each method replaced by its sibling |
 //! | a `struct` or an `enum` | itself, as a type that library code can make |
+//! | a `trait`, with `public` | itself, with a sibling of each default method |
+//! | a `trait`, with `declared` | the same, but each body is only the sibling's |
 //! | a `struct`, with `vector` | what `#[device]` would, for a type that is one IR vector |
 //! | an `enum`, with `std` | what `#[device]` would, for std's enum that it repeats |
 
 use crate::context::{Context, hidden};
-use crate::{data, sibling, traits};
+use crate::{data, mirror::Strengthen, sibling, traits};
 use proc_macro2::TokenStream;
 use quote::quote;
 use syn::*;
@@ -36,6 +38,7 @@ pub fn item(option: &str, item: Item) -> Result<TokenStream> {
             let (support, scalar) = (&context.support, &item.self_ty);
             traits::inherent_siblings(context, &item, quote!(#support::ScalarMethods<#scalar>), quote!(self.0))
         }
+        ("public" | "declared", Item::Trait(item)) => Ok(public_trait(context, item, option == "public")),
         ("vector", Item::Struct(item)) => data::describe(context, item.into(), data::Representation::Vector),
         ("std", Item::Enum(item)) => Ok(data::describe_foreign(context, &item.into())),
         (_, item) => Err(Error::new_spanned(item, "`#[library]` does not take this")),
@@ -57,6 +60,22 @@ fn own_impl(context: &Context, mut item: ItemImpl) -> TokenStream {
             *member = ImplItem::Verbatim(sibling::method(context, method, quote!(self)));
         }
     }
+    quote!(#item)
+}
+
+/// Only `lanecast` can implement such a trait, and no `impl` there changes what a method means.
+fn public_trait(context: &Context, mut item: ItemTrait, keeps_defaults: bool) -> TokenStream {
+    Strengthen(context).bounds(&mut item.supertraits);
+    let mut siblings = Vec::new();
+    for member in &mut item.items {
+        if let TraitItem::Fn(method) = member
+            && method.default.is_some()
+        {
+            siblings.push(TraitItem::Verbatim(traits::trait_sibling(context, method)));
+            method.default.take_if(|_| !keeps_defaults);
+        }
+    }
+    item.items.extend(siblings);
     quote!(#item)
 }
 

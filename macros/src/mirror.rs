@@ -18,7 +18,7 @@ const IMPLEMENTABLE: &str = "Add Sub Mul Div Rem BitAnd BitOr BitXor Shl Shr Neg
 /// The mirror that an `impl` of `path` defines: for `Mul<R>` it is `Mirror<Mul, R>`.
 pub fn of_impl(context: &Context, path: &Path) -> Option<TokenStream> {
     let name = &path.segments.last()?.ident;
-    (names::is_listed(IMPLEMENTABLE, name) || context.is_library && name == "ForEach")
+    (names::is_listed(IMPLEMENTABLE, name) || context.is_library && names::is_listed("ForEach PartialOrd", name))
         .then(|| mirror(context, path, name))
 }
 

@@ -3,6 +3,9 @@
 // The macros call the crate by this name, here too.
 extern crate self as lanecast;
 
+#[macro_use]
+mod library;
+
 #[doc(hidden)]
 #[path = "support/mod.rs"]
 pub mod __private;
@@ -14,28 +17,37 @@ mod cpu;
 mod device;
 mod device_type;
 mod error;
+mod float;
 #[cfg(feature = "gpu")]
 mod gpu;
-mod library;
 mod parallel_loop;
+mod random;
 #[cfg(test)]
 mod random_ir;
 mod slice;
+mod special;
 mod vector;
 
 pub use buffer::Buffer;
 pub use device::Device;
 pub use device_type::DeviceType;
 pub use error::{Error, Fault};
+pub use float::Float;
+pub use half::f16;
 pub use lanecast_compiler::{Diagnostic, Location};
 pub use lanecast_macros::{device, kernel};
 pub use parallel_loop::{Parallel, Space, Stage, parallel};
+pub use random::Random;
 pub use slice::{Input, Output};
-pub use vector::{float4, short4, uchar4};
+pub use special::{erf, rsqrt};
+pub use vector::*;
 
 /// What a file with kernels needs: `use lanecast::prelude::*;`.
 pub mod prelude {
-    pub use crate::{Buffer, Device, DeviceType, device, float4, kernel, parallel, short4, uchar4};
+    pub use crate::vector::*;
+    pub use crate::{Buffer, Device, DeviceType, Float, Random, device, erf, f16, kernel, parallel, rsqrt};
+    // The vectors keep their methods beside a type of the user's that has this name.
+    pub use crate::Vector as _;
 }
 
 #[cfg(doctest)]

@@ -15,6 +15,7 @@ mod control;
 mod expr;
 mod interface;
 mod operator;
+mod parts;
 mod pattern;
 mod place;
 mod primitive;

@@ -1,10 +1,21 @@
 //! Operators and casts. On scalars and vectors they are release-build Rust's, and on anything else they are calls.
 
 use super::call::Resolved;
-use super::syntax::{At, CompoundAssign, Expr, Fact, Operator, UnaryOperator};
+use super::syntax::{At, CompoundAssign, Expr, Fact, Operator, Part, UnaryOperator};
 use super::value::{Place, Value};
 use super::{Evaluator, Flow, Witness};
 use crate::ir::{self, BinaryOp, CompareOp, Scalar, UnaryOp};
+
+/// The positions of the variants of `Ordering` for which a comparison holds.
+fn orders(operator: Operator) -> Option<&'static [u32]> {
+    match operator {
+        Operator::Lt => Some(&[0]),
+        Operator::Le => Some(&[0, 1]),
+        Operator::Ge => Some(&[1, 2]),
+        Operator::Gt => Some(&[2]),
+        _ => None,
+    }
+}
 
 impl Evaluator<'_> {
     /// The scalar or vector that `value` is, or refers to.
@@ -37,7 +48,8 @@ impl Evaluator<'_> {
     ) -> Flow<Value> {
         let callee = self.callee_fact(fact)?;
         let is_builtin = matches!(self.calls.resolve(callee), Resolved::Builtin);
-        let is_borrowed = !is_builtin && matches!(operator, Operator::Eq | Operator::Ne);
+        let is_borrowed =
+            !is_builtin && (matches!(operator, Operator::Eq | Operator::Ne) || orders(operator).is_some());
         let mut evaluate = |expr| match is_borrowed {
             true => self.place(expr).map(Value::reference),
             false => self.value(expr),
@@ -48,7 +60,25 @@ impl Evaluator<'_> {
             return self.builtin(operator, left, right);
         }
         let result = self.call(callee, vec![left, right])?;
-        Ok(if operator == Operator::Ne { Value::Leaf(self.builder.unary(UnaryOp::Not, result.leaf())) } else { result })
+        match orders(operator) {
+            Some(orders) => self.is_ordered(result, orders).map(Value::Leaf),
+            None if operator == Operator::Ne => Ok(Value::Leaf(self.builder.unary(UnaryOp::Not, result.leaf()))),
+            None => Ok(result),
+        }
+    }
+
+    /// Whether what `partial_cmp` gave is one of `orders`.
+    fn is_ordered(&mut self, result: Value, orders: &[u32]) -> Flow<ir::Value> {
+        const SOME: u32 = 1;
+        let result = Place::Value(result);
+        let is_some = self.is_variant(&result, SOME)?;
+        self.short_circuit(is_some, true, |this| {
+            let order = this.variant(&result, SOME).and_then(|some| this.field(&some, Part::FromStart(0)))?;
+            orders.iter().try_fold(this.truth(false), |is_earlier, &variant| {
+                let is_this = this.is_variant(&order, variant)?;
+                Ok(this.builder.binary(BinaryOp::Or, is_earlier, is_this))
+            })
+        })
     }
 
     pub(super) fn compound_assign(&mut self, at: &'static At, assignment: &'static CompoundAssign) -> Flow<()> {
@@ -146,7 +176,10 @@ impl Evaluator<'_> {
     fn float_remainder(&mut self, a: ir::Value, b: ir::Value) -> Flow<Value> {
         let is_single = self.builder.ty(a).scalar == Scalar::F32;
         let routine = if is_single { self.routines.remainder_f32 } else { self.routines.remainder_f64 };
-        self.call(routine, vec![Value::Leaf(a), Value::Leaf(b)])
+        let pairs = self.builder.unpack(a).into_iter().zip(self.builder.unpack(b));
+        let lanes = pairs.map(|(a, b)| Ok(self.call(routine, vec![Value::Leaf(a), Value::Leaf(b)])?.leaf()));
+        let lanes = lanes.collect::<Flow<Vec<_>>>()?;
+        Ok(Value::Leaf(self.builder.pack(&lanes)))
     }
 
     /// Rust's `as`, from a scalar or from an enum with no fields.

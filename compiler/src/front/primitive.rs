@@ -5,7 +5,7 @@ use super::syntax::{Expr, Primitive};
 use super::value::{Place, Value};
 use super::witness::Layout;
 use super::{Evaluator, Flow};
-use crate::ir::{self, BinaryOp, Op};
+use crate::ir::{self, BinaryOp, CompareOp, Op};
 
 impl Evaluator<'_> {
     pub(super) fn primitive(&mut self, primitive: Primitive, operands: &'static [Expr]) -> Flow<Value> {
@@ -14,6 +14,11 @@ impl Evaluator<'_> {
             Primitive::Unary(op) => Op::Unary(op),
             Primitive::Binary(op) => Op::Binary(op),
             Primitive::MulAdd(fusion) => Op::MulAdd(fusion),
+            Primitive::Equal => Op::Compare(CompareOp::Eq),
+            Primitive::Select => Op::Select,
+            Primitive::Splat | Primitive::Pack | Primitive::Unpack | Primitive::Reduce => {
+                return self.parts_primitive(primitive, &operands);
+            }
             Primitive::Same => return Ok(operands.remove(0)),
             Primitive::Cold => {
                 self.builder.effect(Op::Cold, &[]);
@@ -36,13 +41,13 @@ impl Evaluator<'_> {
             Primitive::Length
             | Primitive::Element(_)
             | Primitive::Subslice
-            | Primitive::LoadVector(_)
+            | Primitive::LoadVector
             | Primitive::StoreVector => {
                 return self.slice_primitive(primitive, &operands);
             }
         };
         let operands = operands.into_iter().map(|operand| self.operand(operand)).collect::<Flow<Vec<_>>>()?;
-        Ok(Value::Leaf(self.builder.op(op, &operands, self.builder.ty(operands[0]))))
+        Ok(Value::Leaf(self.lanewise(op, &operands)))
     }
 
     fn new_array(&mut self, role: Role, len: ir::Value) -> Value {
@@ -63,8 +68,8 @@ impl Evaluator<'_> {
             Primitive::Subslice => {
                 self.subslice(&elements, operands[1].leaf(), operands[2].leaf()).map(Value::reference)
             }
-            Primitive::LoadVector(lanes) => {
-                let at = operands[1].leaf();
+            Primitive::LoadVector => {
+                let (at, lanes) = (operands[1].leaf(), self.lane_count(&operands[2]));
                 self.measure(&elements, &|this, elements| this.load_vector(elements, at, lanes)).map(Value::Leaf)
             }
             Primitive::StoreVector => {

@@ -239,6 +239,8 @@ pub enum Operator {
 }
 
 /// What the kernel standard library is built from. Each variant lists its operands.
+///
+/// Where one operand of a lane-wise primitive is a vector, a scalar stands for itself in every lane.
 #[derive(Clone, Copy)]
 pub enum Primitive {
     /// `a`
@@ -247,6 +249,18 @@ pub enum Primitive {
     Binary(BinaryOp),
     /// `a, b, c`
     MulAdd(Fusion),
+    /// `a, b`. Unlike `==`, it gives a `bool` for each lane.
+    Equal,
+    /// `condition, yes, no`
+    Select,
+    /// `scalar, lanes`, the last a constant. Gives a vector.
+    Splat,
+    /// `parts, f`. Gives the vector of what `f` makes of each lane, field or element.
+    Pack,
+    /// `vector`. Gives the array of its lanes.
+    Unpack,
+    /// `parts, f`. Combines the lanes, fields or elements with `f`, from first to last, in straight-line code.
+    Reduce,
     /// Says that the branch it is in seldom runs.
     Cold,
     /// `value`. Gives it back under another type. Any struct or tuple will do for any other, but a reference will not.
@@ -261,8 +275,8 @@ pub enum Primitive {
     NewArray,
     /// As `NewArray`, but the iterations of a parallel loop may write to it.
     NewSharedArray,
-    /// `&elements, at`. Gives a vector of this many lanes. The bounds must have been checked.
-    LoadVector(u8),
+    /// `&elements, at, lanes`, the last a constant. Gives a vector. The bounds must have been checked.
+    LoadVector,
     /// `&mut elements, at, vector`. The bounds must have been checked.
     StoreVector,
     /// `body, ranges...`. A parallel loop over ranges of `usize`. The body takes one index, or a tuple of them.

@@ -1,8 +1,19 @@
 //! The methods of floats that give exactly what std's do.
 
+use super::maths::tools::{fraction_mask, of_width};
 use super::number::{cold, power, with_sign_of};
 use crate::__private::{Float, Number};
 use lanecast_macros::library;
+use std::num::FpCategory;
+
+#[library(std)]
+enum FpCategory {
+    Nan,
+    Infinite,
+    Zero,
+    Subnormal,
+    Normal,
+}
 
 #[library(scalar)]
 impl<T: Float> T {
@@ -52,6 +63,49 @@ impl<T: Float> T {
         with_sign_of(self.abs(), sign)
     }
 
+    pub fn abs_sub(self, other: T) -> T {
+        if self <= other { T::ZERO } else { self - other }
+    }
+
+    pub fn to_degrees(self) -> T {
+        self * of_width::<T>(const { 1f32.to_degrees() }, const { 1f64.to_degrees() })
+    }
+
+    pub fn to_radians(self) -> T {
+        self * of_width::<T>(const { 1f32.to_radians() }, const { 1f64.to_radians() })
+    }
+
+    pub fn next_up(self) -> T {
+        let (bits, one) = (self.to_bits(), T::Unsigned::ONE);
+        let next = if self.is_sign_negative() { bits - one } else { bits + one };
+        let next: T = bitcast!(if bits << 1 == T::Unsigned::ZERO { one } else { next });
+        if self < T::INFINITY { next } else { self }
+    }
+
+    pub fn next_down(self) -> T {
+        -(-self).next_up()
+    }
+
+    /// It tests the bits, since a GPU may compare a subnormal as zero.
+    pub fn classify(self) -> FpCategory {
+        match self.abs().to_bits() {
+            bits if bits == T::Unsigned::ZERO => FpCategory::Zero,
+            _ if self.is_subnormal() => FpCategory::Subnormal,
+            _ if self.is_normal() => FpCategory::Normal,
+            _ if self.is_nan() => FpCategory::Nan,
+            _ => FpCategory::Infinite,
+        }
+    }
+
+    pub fn is_normal(self) -> bool {
+        let least = T::MIN_POSITIVE.to_bits();
+        self.abs().to_bits() - least < T::INFINITY.to_bits() - least
+    }
+
+    pub fn is_subnormal(self) -> bool {
+        self.abs().to_bits() - T::Unsigned::ONE < fraction_mask::<T>()
+    }
+
     pub fn is_nan(self) -> bool {
         self != self
     }
@@ -90,7 +144,7 @@ pub(super) fn remainder<T: Float>(dividend: T, divisor: T) -> T {
     }
     // A subnormal's bits, taken as a number, are the same digits with a normal exponent.
     let normal: T = if divisor < T::MIN_POSITIVE { cast!(divisor.to_bits()) } else { divisor };
-    let fraction = (T::Unsigned::ONE << T::FRACTION_BITS) - T::Unsigned::ONE;
+    let fraction = fraction_mask::<T>();
     while left >= divisor.max(T::MIN_POSITIVE) {
         let multiple: T = bitcast!((left.to_bits() & !fraction) | (normal.to_bits() & fraction));
         left = left - if multiple > left { multiple * T::HALF } else { multiple };

@@ -12,14 +12,30 @@
 
 #![allow(missing_docs)]
 
+/// Defines functions whose plain form, which comes first, differs from their form in kernels.
+macro_rules! two_forms {
+    ($(
+        $(#[$($attribute:tt)*])*
+        $visibility:vis fn $name:ident[$($generics:tt)*] $parameters:tt -> $result:ty $plain:block in kernel $kernel:block
+    )*) => {$(
+        $(#[$($attribute)*])*
+        #[inline]
+        $visibility fn $name<$($generics)*> $parameters -> $result $plain
+
+        #[lanecast_macros::library]
+        $visibility fn $name<$($generics)*> $parameters -> $result $kernel
+    )*};
+}
+
 mod array;
 mod bytes;
 mod convert;
-mod exp_ln;
 mod float;
 pub mod functions;
+pub mod half;
 mod integer;
 pub mod iterate;
+pub mod maths;
 mod number;
 mod option;
 mod order;
@@ -38,6 +54,7 @@ use lanecast_compiler::front::{Describe, Routines};
 pub mod extensions {
     pub use super::array::ArrayMethods as _;
     pub use super::convert::Conversions as _;
+    pub use super::half::HalfMethods as _;
     pub use super::iterate::{Adapters as _, Consumers as _, IntoIterate as _, Lookahead as _};
     pub use super::iterate::{Bounds as _, ExclusiveBounds as _, InclusiveBounds as _};
     pub use super::option::{OptionMethods as _, OptionOfOption as _, OptionOfReference as _};

@@ -9,6 +9,7 @@ mod reflect;
 mod scalar;
 mod shadow;
 
+pub use crate::Float;
 pub use crate::library::iterate::{Accumulate, Custom, IntoIterate, Iterate};
 pub use crate::library::{extensions, functions};
 pub use arguments::{Arguments, kernel, parameter};

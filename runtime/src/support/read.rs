@@ -76,7 +76,9 @@ pub fn function<I: Late<B, Known: Body>, F, S, B>(_: I, _: Witness<(F, S, B)>) -
 fn is_sibling(sibling: &str, plain: &str) -> bool {
     let (sibling, plain) = (without_arguments(sibling), without_arguments(plain));
     if sibling.contains("lanecast::library::") {
-        return ["core::", "std::"].iter().any(|std| plain.starts_with(std) || plain.contains(&format!(" as {std}")));
+        return ["core::", "std::", "half::"]
+            .iter()
+            .any(|std| plain.starts_with(std) || plain.contains(&format!(" as {std}")));
     }
     matches!(sibling.strip_prefix(plain), Some("::in_kernel" | "_in_kernel"))
 }

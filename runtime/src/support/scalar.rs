@@ -37,7 +37,7 @@ impl<T: LeadsToScalar> LeadsToScalar for &mut T {
 
 pub trait Number:
     Scalar
-    + LeadsToScalar
+    + LeadsToScalar<Scalar = Self>
     + PartialOrd
     + Add<Output = Self>
     + Sub<Output = Self>
@@ -70,17 +70,6 @@ pub trait Integer:
     const MIN: Self;
     const MAX: Self;
     const IS_SIGNED: bool = Self::TYPE.is_signed();
-}
-
-pub trait Float: Signed {
-    const INFINITY: Self;
-    const NAN: Self;
-    const MIN_POSITIVE: Self;
-    const HALF: Self;
-    /// The greatest value below one half.
-    const NEARLY_HALF: Self;
-    /// How many bits lie below the exponent.
-    const FRACTION_BITS: u32;
 }
 
 macro_rules! scalar {
@@ -154,14 +143,6 @@ macro_rules! floats {
         scalar!($float $ir, |value: Self| u64::from(value.to_bits()), |word| Self::from_bits(word as $unsigned));
         number!($float $unsigned);
         impl Signed for $float {}
-        impl Float for $float {
-            const INFINITY: Self = Self::INFINITY;
-            const NAN: Self = Self::NAN;
-            const MIN_POSITIVE: Self = Self::MIN_POSITIVE;
-            const HALF: Self = 0.5;
-            const NEARLY_HALF: Self = Self::HALF.next_down();
-            const FRACTION_BITS: u32 = Self::MANTISSA_DIGITS - 1;
-        }
     )*};
 }
 

@@ -1,6 +1,8 @@
-//! Every operator and method of every vector type.
+//! Vector types: their fields, their loads and stores, and what their methods mean.
 
-use crate::harness::{LENGTHS, Unaligned, noise};
+mod family;
+
+use crate::harness::{LENGTHS, Unaligned, below, noise};
 use lanecast::prelude::*;
 use std::collections::HashSet;
 
@@ -20,16 +22,6 @@ macro_rules! vectors {
             }
 
             lanewise! {
-                fn operators(a: $vector = vector, b: $vector = |i| vector(i + 9999), s: $lane = lane) -> [$vector; 12] {
-                    [a + b, a - b, a * b, a / b, a + s, a - s, a * s, a / s, s + b, s - b, s * b, s / b]
-                }
-
-                fn assignments(a: $vector = vector, b: $vector = |i| vector(i + 9999), s: $lane = lane) -> $vector {
-                    let mut v = a;
-                    v += b; v *= s; v -= a; v /= b; v += s; v *= b; v -= s; v /= s;
-                    v
-                }
-
                 fn construction_and_fields(a: $vector = vector, s: $lane = lane) -> [$vector; 5] {
                     let (mut changed, $vector { x, w: last, .. }) = (a, a);
                     changed.y = s;
@@ -75,12 +67,6 @@ macro_rules! vectors {
                     agree!(shift(&*input) => out);
                 }
             }
-
-            #[test]
-            fn has_the_layout_of_cuda() {
-                assert_eq!((size_of::<$vector>(), align_of::<$vector>()), ($align, $align));
-                assert_eq!(std::mem::offset_of!($vector, w), 3 * size_of::<$lane>());
-            }
         }
     )*};
 }
@@ -98,6 +84,59 @@ fn integer_lanes_wrap_and_truncate() {
     assert_eq!(v / 2, short4::new(-16384, 16383, -3, 3));
     assert_eq!(v + 1, short4::new(-32767, i16::MIN, -6, 8));
     assert_eq!(3 - uchar4::splat(4), uchar4::splat(255));
+}
+
+#[test]
+fn methods_mean_what_their_names_say() {
+    let (a, b) = (float3::new(2.0, -3.0, 6.0), float3::new(1.0, 5.0, 6.0));
+    assert_eq!((a.dot(b), a.length(), a.lane_sum(), a.lane_min(), a.lane_max()), (23.0, 7.0, 5.0, -3.0, 6.0));
+    assert_eq!(a.cross(b), float3::new(-48.0, -6.0, 13.0));
+    assert_eq!(float2::new(0.0, -4.0).normalize(), float2::new(0.0, -1.0));
+    assert_eq!(a.clamp(float3::splat(0.0), float3::splat(4.0)), float3::new(2.0, 0.0, 4.0));
+    assert_eq!(a.swizzle([2, 2, 0, 1]), float4::new(6.0, 6.0, 2.0, -3.0));
+    let masks = [a.lanes_lt(b), a.lanes_le(b), a.lanes_gt(b), a.lanes_ge(b), a.lanes_eq(b), a.lanes_ne(b)];
+    let ones = masks.map(|mask| mask.cast::<int3>().to_array());
+    assert_eq!(ones, [[0, 1, 0], [0, 1, 1], [1, 0, 0], [1, 0, 1], [0, 0, 1], [1, 1, 0]]);
+    assert_eq!((masks[0].any(), masks[0].all(), masks[0].select(a, b)), (true, false, float3::new(1.0, -3.0, 6.0)));
+    let wide = int4::new(-1, 255, 256, i32::MIN);
+    assert_eq!((wide.cast(), wide.saturating_cast()), (uchar4::new(255, 255, 0, 0), uchar4::new(0, 255, 255, 0)));
+    // The squares are too great for an `f16`.
+    assert_eq!(float2::new(300.0, 400.0).cast::<half2>().length(), f16::from_f32(500.0));
+}
+
+lanewise! {
+    fn a_ray_meets_a_sphere(x: u32 = below(100), y: u32 = below(77)) -> uchar4 {
+        const CENTRE: float3 = float3::new(0.0, 0.0, 3.0);
+        let ray = float3::from([x as f32 / 100.0 - 0.5, y as f32 / 77.0 - 0.5, 1.0]).normalize();
+        let along = ray.dot(CENTRE);
+        let square = 1.0 - (CENTRE - along * ray).dot(CENTRE - ray * along);
+        if square < 0.0 {
+            return uchar4::default();
+        }
+        let [r, g, b]: [f32; 3] = ((along - square.sqrt()) * ray - CENTRE).cross(ray).abs().map(f32::sqrt).into();
+        (float4::new(r, g, b, 1.0).swizzle([2, 1, 0, 3]) * 255.0).round().cast::<uchar4>() >> 1 | 1
+    }
+}
+
+#[test]
+fn vectors_add_up_lane_by_lane() {
+    #[kernel]
+    fn totals(points: &[float3], pixels: &[uchar4]) -> (float3, uchar4, uchar4) {
+        let odd = pixels.iter().map(|&pixel| pixel | 1);
+        (parallel(0..points.len()).map(|i| points[i]).sum(), pixels.iter().sum(), odd.product())
+    }
+    let points: Vec<_> = (0..999).map(|i| float3::new(0.1, i as f32, -0.0)).collect();
+    let (_, sum, _) = agree!(totals(&points, &[uchar4::new(1, 2, 3, 100); 3]));
+    assert_eq!(sum, uchar4::new(3, 6, 9, 44));
+}
+
+#[test]
+fn a_lane_that_is_not_there_faults() {
+    #[kernel]
+    fn pick(v: half3, position: usize) -> f16 {
+        v.lane(position)
+    }
+    assert_eq!(faults!(pick(half3::default(), 3)), "index out of bounds: the len is 3 but the index is 3");
 }
 
 #[test]

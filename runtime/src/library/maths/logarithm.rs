@@ -1,0 +1,82 @@
+//! `ln`, `log2`, `log10` and `ln_1p`. Each takes out the exponent, and leaves the rest to a polynomial with no division.
+
+use super::coefficients::{LN, LOG2, LOG10, LOG10_2};
+use super::tools::{fraction_mask, literal, multiply_add, of_width, part, polynomial, scale};
+use crate::__private::{Float, Number};
+use crate::library::number::{cold, with_sign_of};
+use lanecast_macros::library;
+
+#[library(scalar)]
+impl<T: Float> T {
+    pub fn ln(self) -> T {
+        let (exponent, reduced) = split_anywhere(self);
+        ln_of_parts(exponent, reduced)
+    }
+
+    pub fn log2(self) -> T {
+        let (exponent, reduced) = split_anywhere(self);
+        multiply_add(polynomial(reduced, LOG2), reduced, exponent)
+    }
+
+    pub fn log10(self) -> T {
+        let (exponent, reduced) = split_anywhere(self);
+        // With the constant in two parts, a power of ten gives a whole number.
+        let small = multiply_add(polynomial(reduced, LOG10), reduced, exponent * part::<T, 2>(LOG10_2, 1));
+        multiply_add(exponent, part(LOG10_2, 0), small)
+    }
+
+    pub fn ln_1p(self) -> T {
+        let (mut exponent, mut reduced) = split_one_plus(self);
+        if !((self > -T::ONE) & (self < literal::<T>(1e30))) {
+            cold();
+            (exponent, reduced) = split_anywhere(self + T::ONE);
+        }
+        // Only a zero has lost its sign.
+        with_sign_of(ln_of_parts(exponent, reduced), self)
+    }
+}
+
+/// The logarithm of `(1 + reduced) * 2^exponent`.
+#[library]
+pub fn ln_of_parts<T: Float>(exponent: T, reduced: T) -> T {
+    multiply_add(exponent, T::LN_2, multiply_add(polynomial(reduced, LN), reduced * reduced, reduced))
+}
+
+/// The exponent `e` and the `f` near zero for which a positive normal `x` is `(1 + f) * 2^e`.
+#[library]
+fn split<T: Float>(x: T) -> (T, T) {
+    let root_half = T::FRAC_1_SQRT_2.to_bits();
+    let offset = x.to_bits() - root_half;
+    let near_one: T = bitcast!((offset & fraction_mask::<T>()) + root_half);
+    // The exponent is in the top 32 bits, and few processors can shift or convert signed 64-bit lanes.
+    let top: i32 = cast!(offset >> (T::BITS - 32));
+    (cast!(top >> (T::FRACTION_BITS + 32 - T::BITS)), near_one - T::ONE)
+}
+
+/// Splits `1 + x` without rounding it first. `x` must lie between -1 and 10³⁰.
+#[library]
+pub fn split_one_plus<T: Float>(x: T) -> (T, T) {
+    let (exponent, _) = split(x + T::ONE);
+    let power = scale(T::ONE, -exponent);
+    (exponent, multiply_add(x, power, power - T::ONE))
+}
+
+/// Splits any `x`. If its logarithm is not finite, that is the exponent.
+#[library]
+pub fn split_anywhere<T: Float>(x: T) -> (T, T) {
+    let (bits, least, infinity) = (x.to_bits(), T::MIN_POSITIVE.to_bits(), T::INFINITY.to_bits());
+    let (mut exponent, mut reduced) = split(x);
+    if bits - least >= infinity - least {
+        cold();
+        // A subnormal is its bits times the least subnormal.
+        (exponent, reduced) = split::<T>(cast!(bits));
+        exponent = exponent - of_width::<T>(149.0, 1074.0);
+        if bits - T::Unsigned::ONE >= least {
+            exponent = if bits == infinity { T::INFINITY } else { T::NAN };
+        }
+        if bits << 1 == T::Unsigned::ZERO {
+            exponent = T::NEG_INFINITY;
+        }
+    }
+    (exponent, reduced)
+}

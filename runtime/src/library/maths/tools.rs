@@ -1,0 +1,107 @@
+//! Polynomials, constants of either width, and the parts of a float.
+
+use crate::__private::{Float, Number, Reflect, Type, Words};
+use lanecast_macros::library;
+
+/// The coefficients for `f32` and those for `f64`, each from the highest power down.
+#[derive(Clone, Copy)]
+pub struct Polynomial<const S: usize, const D: usize>(pub [f32; S], pub [f64; D]);
+
+/// A kernel sees two tuples, since a long array would be a table in memory.
+impl<const S: usize, const D: usize> Reflect for Polynomial<S, D> {
+    const WORDS: usize = S + D;
+
+    fn ty() -> Type {
+        let tuple = |len, field: fn() -> Type| Type::Tuple(std::iter::repeat_with(field).take(len).collect());
+        Type::Tuple(vec![tuple(S, f32::ty), tuple(D, f64::ty)])
+    }
+
+    fn write(&self, words: &mut Words) {
+        (self.0, self.1).write(words);
+    }
+}
+
+two_forms! {
+    /// Folds the coefficients for `T` with `step`.
+    pub fn horner[T: Float, const S: usize, const D: usize](p: Polynomial<S, D>, step: impl Fn(T, T) -> T) -> T {
+        let sum = if T::BITS == 32 { p.0.map(T::from_f32).into_iter().reduce(step) } else { p.1.map(T::from_f64).into_iter().reduce(step) };
+        sum.expect("a coefficient")
+    } in kernel {
+        if T::BITS == 32 { primitive!(Reduce, p.0, step) } else { primitive!(Reduce, p.1, step) }
+    }
+
+    /// `a * b + c`, fused where that is faster.
+    pub fn multiply_add[T: Float](a: T, b: T, c: T) -> T {
+        a * b + c
+    } in kernel {
+        lanewise!(MulAdd(Optional), a, b, c)
+    }
+
+    /// Whichever of the two has the type `T`.
+    pub fn of_width[T: Float](single: f32, double: f64) -> T {
+        if T::BITS == 32 { T::from_f32(single) } else { T::from_f64(double) }
+    } in kernel {
+        if T::BITS == 32 { cast!(single) } else { cast!(double) }
+    }
+}
+
+#[library(plain)]
+pub fn polynomial<T: Float, const S: usize, const D: usize>(x: T, p: Polynomial<S, D>) -> T {
+    horner(p, |sum, coefficient| multiply_add(sum, x, coefficient))
+}
+
+/// `x + x³ P(x²)`
+#[library]
+pub fn odd_series<T: Float, const S: usize, const D: usize>(x: T, p: Polynomial<S, D>) -> T {
+    let square = x * x;
+    multiply_add(polynomial(square, p), x * square, x)
+}
+
+#[library]
+pub fn literal<T: Float>(value: f64) -> T {
+    cast!(value)
+}
+
+/// One part of a constant that is given as a sum.
+#[library]
+pub fn part<T: Float, const N: usize>(sum: ([f32; N], [f64; N]), position: usize) -> T {
+    of_width(sum.0[position], sum.1[position])
+}
+
+/// The mask of the bits below the exponent.
+#[library]
+pub fn fraction_mask<T: Float>() -> T::Unsigned {
+    (T::Unsigned::ONE << T::FRACTION_BITS) - T::Unsigned::ONE
+}
+
+/// `x`, cut short after its first `bits` significant bits.
+#[library]
+pub fn leading_bits<T: Float>(x: T, bits: u32) -> T {
+    bitcast!(x.to_bits() & (!T::Unsigned::ZERO << (T::FRACTION_BITS + 1 - bits)))
+}
+
+/// So much of `x` that the product of two such is exact.
+#[library]
+pub fn leading_half<T: Float>(x: T) -> T {
+    leading_bits(x, (T::FRACTION_BITS + 1) / 2)
+}
+
+/// `x`, negated if the top one of `bits` is set.
+#[library]
+pub fn flip_sign<T: Float>(x: T, bits: T::Unsigned) -> T {
+    bitcast!(x.to_bits() ^ (bits & (T::Unsigned::ONE << (T::BITS - 1))))
+}
+
+/// The whole number `whole` as an integer, shifted left by `shift`, which must be `FRACTION_BITS` or more.
+#[library]
+pub fn shifted_integer<T: Float>(whole: T, shift: u32) -> T::Unsigned {
+    // Adding this leaves the number in the lowest bits, more cheaply than a saturating cast would.
+    let shifter: T = cast!(3u64 << (T::FRACTION_BITS - 1));
+    (whole + shifter).to_bits() << shift
+}
+
+/// `x * 2^exponent`, if both that and `x` are normal.
+#[library]
+pub fn scale<T: Float>(x: T, exponent: T) -> T {
+    bitcast!(x.to_bits() + shifted_integer(exponent, T::FRACTION_BITS))
+}
