@@ -40,7 +40,7 @@ macro_rules! float {
         /// }
         ///
         /// let mut y = [0.0f64];
-        /// bell::launch(&Device::cpu(), &[0.0], &mut y)?;
+        /// bell::launch(&Device::cpu()?, &[0.0], &mut y)?;
         /// assert_eq!(y, [1.0 / std::f64::consts::TAU.sqrt()]);
         /// # Ok::<(), lanecast::Error>(())
         /// ```

@@ -21,7 +21,7 @@ use lanecast_macros::{device, library};
 /// }
 ///
 /// let (mut launched, mut plain) = ([0.0; 100], [0.0; 100]);
-/// jitter::launch(&Device::cpu(), 42, &mut launched)?;
+/// jitter::launch(&Device::cpu()?, 42, &mut launched)?;
 /// jitter(42, &mut plain);
 /// assert_eq!(launched, plain);
 /// # Ok::<(), lanecast::Error>(())
