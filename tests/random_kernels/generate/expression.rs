@@ -1,8 +1,6 @@
 //! Random expressions of a given type. Each comes in brackets or needs none.
 
-use crate::{FLOATS, Generator, INTEGERS, Type, lane_of};
-
-const FIELDS: [&str; 4] = ["x", "y", "z", "w"];
+use crate::{FLOATS, Generator, INTEGERS, Type, fields, lane_of};
 
 impl Generator {
     pub fn expression(&mut self, ty: Type, depth: u32) -> String {
@@ -31,6 +29,7 @@ impl Generator {
             }
             _ if ty == "bool" => self.condition(depth),
             _ if let Some(lane) = lane_of(ty) => self.vector(ty, lane, depth),
+            9 if depth > 0 => self.consumed(ty),
             5..9 => self.cast(ty, depth),
             _ if FLOATS.contains(&ty) => self.float(ty, depth),
             _ => self.integer(ty, depth),
@@ -60,9 +59,7 @@ impl Generator {
     fn literal(&mut self, ty: Type) -> String {
         match (ty, self.random.u8(0..8)) {
             ("bool", _) => self.random.bool().to_string(),
-            _ if let Some(lane) = lane_of(ty) => {
-                format!("{ty}::new({})", [(); 4].map(|()| self.literal(lane)).join(", "))
-            }
+            _ if let Some(lane) = lane_of(ty) => self.construct(ty, |this| this.literal(lane)),
             ("f32" | "f64", 0) => format!("{ty}::{}", self.pick(&["NAN", "INFINITY", "NEG_INFINITY", "MAX", "MIN"])),
             ("f32" | "f64", 1) => format!("({}{ty})", self.pick(&["0.0", "-0.0", "1.0", "2.0", "0.5", "3e9"])),
             ("f32" | "f64", _) => format!("({:?}{ty})", f64::from(self.random.i32(-3000..3000)) / 10.0),
@@ -92,12 +89,12 @@ impl Generator {
     }
 
     fn input(&mut self, ty: Type) -> String {
-        let (index, field) = (self.index(), self.pick(&FIELDS));
+        let (index, field) = (self.index(), self.pick(fields("short4")));
         let source = match (ty, self.random.u8(0..12)) {
             ("bool", _) => return format!("input[{index}].flag"),
             ("short4", 0..8) => return format!("quads[{index}]"),
             _ if let Some(lane) = lane_of(ty) => {
-                return format!("{ty}::new({})", [(); 4].map(|()| self.leaf(lane)).join(", "));
+                return self.construct(ty, |this| this.leaf(lane));
             }
             (_, 0) => self.pick(&["i", "x", "width", "scale"]).into(),
             (_, 1) => format!("quads[{index}].{field}"),
@@ -115,7 +112,7 @@ impl Generator {
         let from = if self.random.bool() { self.ty() } else { self.pick(&[&INTEGERS[..], &FLOATS].concat()) };
         let value = self.expression(from, depth);
         match lane_of(from) {
-            Some(_) => format!("({value}.{} as {ty})", self.pick(&FIELDS)),
+            Some(_) => format!("({value}.{} as {ty})", self.pick(fields(from))),
             None if from == "bool" => format!("({value} as u8 as {ty})"),
             None => format!("({value} as {ty})"),
         }
@@ -139,18 +136,8 @@ impl Generator {
         }
     }
 
-    fn vector(&mut self, ty: Type, lane: Type, depth: u32) -> String {
-        let (vector, operator) = (self.expression(ty, depth), self.pick(&["+", "-", "*"]));
-        match self.random.u8(0..5) {
-            0 => format!("({} {operator} {vector})", self.expression(lane, depth)),
-            1 => format!("({vector} / {})", self.divisor(lane, depth)),
-            2 => format!("({vector} {operator} {ty}::splat({}))", self.expression(lane, depth)),
-            _ => format!("({vector} {operator} {})", self.expression(ty, depth)),
-        }
-    }
-
     /// Seldom zero.
-    fn divisor(&mut self, ty: Type, depth: u32) -> String {
+    pub fn divisor(&mut self, ty: Type, depth: u32) -> String {
         let value = self.expression(ty, depth / 2);
         if FLOATS.contains(&ty) || self.random.u8(0..40) == 0 {
             value

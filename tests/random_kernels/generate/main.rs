@@ -3,18 +3,19 @@
 //! Every kernel compiles, ends, has no race, and uses nothing whose result std leaves open. A few of them panic.
 
 mod expression;
+mod iterator;
 mod statement;
+mod vector;
 
 use fastrand::Rng;
 use std::{env, fs, path::Path};
+use vector::{VECTORS, fields, lane_of};
 
 /// Quick enough for every run of the tests.
 const DEFAULT_SEEDS: &str = "0..16";
 
 const INTEGERS: [&str; 10] = ["i8", "i16", "i32", "i64", "isize", "u8", "u16", "u32", "u64", "usize"];
 const FLOATS: [&str; 2] = ["f32", "f64"];
-/// Each vector type, and the type of its lanes.
-const VECTORS: [(&str, &str); 3] = [("uchar4", "u8"), ("short4", "i16"), ("float4", "f32")];
 
 /// A type, by its name.
 type Type = &'static str;
@@ -53,7 +54,7 @@ impl Generator {
         let mut random = Rng::with_seed(seed);
         let scalars = [&INTEGERS[..], &FLOATS, &FLOATS, &["bool", "i32", "u32"]].concat();
         let mut palette: Vec<Type> = (0..random.usize(1..5)).map(|_| scalars[random.usize(..scalars.len())]).collect();
-        palette.extend(VECTORS.get(random.usize(..10)).map(|(vector, _)| *vector));
+        palette.extend(VECTORS.get(random.usize(..2 * VECTORS.len())).map(|(vector, _)| *vector));
         let (variables, arrays, helpers, jumps) = Default::default();
         Self { random, palette, variables, arrays, helpers, jumps, in_kernel: false, names: 0 }
     }
@@ -108,8 +109,4 @@ impl Generator {
         let names = self.variables.iter().filter(|(_, other)| *other == ty).map(|(name, _)| name.clone());
         self.random.choice(names.collect::<Vec<_>>())
     }
-}
-
-fn lane_of(ty: Type) -> Option<Type> {
-    VECTORS.iter().find(|(vector, _)| *vector == ty).map(|(_, lane)| *lane)
 }

@@ -1,6 +1,6 @@
 //! Random statements. Each ends its own line.
 
-use crate::{FLOATS, Generator, INTEGERS, Type, lane_of};
+use crate::{FLOATS, Generator, INTEGERS, Type, fields, lane_of};
 
 impl Generator {
     pub fn declaration(&mut self) -> String {
@@ -24,7 +24,7 @@ impl Generator {
         let slot = self.random.u8(0..3);
         match ty {
             _ if let Some(lane) = lane_of(ty) => {
-                ["x", "y", "z", "w"].map(|field| self.store(&format!("{value}.{field}"), lane)).concat()
+                fields(ty).iter().map(|field| self.store(&format!("{value}.{field}"), lane)).collect()
             }
             "bool" => format!("out[i].flag ^= {value};\n"),
             "f32" | "f64" => format!("wide[i] = wide[i].rotate_left(7) ^ bits({value} as f64);\n"),
@@ -113,7 +113,8 @@ impl Generator {
     fn repetition(&mut self, depth: u32) -> String {
         let (label, counter, ty) = (self.name("'repeat"), self.name("k"), self.ty_among(&INTEGERS));
         let rounds = if self.random.bool() { self.below(5) } else { self.random.u8(0..5).to_string() };
-        let head = match self.random.u8(0..6) {
+        let head = match self.random.u8(0..7) {
+            6 => format!("{label}: for mut {counter} in {} {{", self.items(ty)),
             0 => format!("{label}: for mut {counter} in (0..{rounds} as {ty}).rev() {{"),
             1 => format!("{label}: for mut {counter} in (1..=2 * ({rounds} as {ty})).step_by(3) {{"),
             2 | 3 => format!("{label}: for mut {counter} in 0..{rounds} as {ty} {{"),
