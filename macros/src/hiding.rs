@@ -8,7 +8,7 @@ use crate::{names, sibling};
 use proc_macro2::TokenStream;
 use quote::{format_ident, quote, quote_spanned};
 use std::sync::atomic::{AtomicUsize, Ordering};
-use syn::*;
+use syn::{spanned::Spanned, *};
 
 /// Methods of std's traits. A type may well have these too, and `Self::method` would then be ambiguous.
 const OF_STD_TRAITS: &str = "add sub mul div rem neg not eq ne lt le gt ge cmp clone default from into";
@@ -20,15 +20,7 @@ pub fn define_check(definition: &ItemTrait) -> TokenStream {
     let ItemTrait { vis, ident: name, items, .. } = definition;
     let unique = format_ident!("__lanecast_{name}_{}", DEFINED.fetch_add(1, Ordering::Relaxed));
     let checks = items.iter().filter_map(|member| match member {
-        TraitItem::Fn(method) if can_be_named(method) => {
-            let (plain, sibling) = (&method.sig.ident, names::sibling(&method.sig.ident));
-            Some(quote_spanned! {plain.span()=>
-                Owner::<Self>::NEW.check((
-                    Functions(Self::#plain, <Self as $path>::#plain).compare(),
-                    Functions(Self::#sibling, <Self as $path>::#sibling).compare(),
-                ));
-            })
-        }
+        TraitItem::Fn(method) if can_be_named(method) => Some(check(&method.sig.ident, &quote!($path), &quote!($path))),
         _ => None,
     });
     let (hidden, export) = (hidden(), matches!(vis, Visibility::Public(_)).then(|| quote!(#[macro_export])));
@@ -38,6 +30,30 @@ pub fn define_check(definition: &ItemTrait) -> TokenStream {
         }
         #hidden #vis use #unique as #name;
     }
+}
+
+/// Checks the method `plain` of the trait at `path`, whose sibling is in the trait at `siblings`.
+fn check(plain: &Ident, path: &TokenStream, siblings: &TokenStream) -> TokenStream {
+    let sibling = names::sibling(plain);
+    quote_spanned! {plain.span()=>
+        Owner::<Self>::NEW.check((
+            Functions(Self::#plain, <Self as #path>::#plain).compare(),
+            Functions(Self::#sibling, <Self as #siblings>::#sibling).compare(),
+        ));
+    }
+}
+
+/// Checks each method of `Iterator`, at `path`, that can be named.
+pub fn check_iterator(context: &Context, path: &Path) -> TokenStream {
+    let (support, span) = (&context.support, path.span());
+    let traits = [
+        (quote!(Adapters), "by_ref enumerate fuse peekable skip step_by take"),
+        (quote!(Consumers), "count last next nth"),
+    ];
+    let checks = traits.iter().flat_map(|(siblings, methods)| {
+        methods.split(' ').map(move |method| check(&Ident::new(method, span), &quote!(#path), siblings))
+    });
+    quote!({ use #support::{Adapters, Consumers, hiding::*}; #(#checks)* })
 }
 
 /// Whether `Self::method` is a whole expression, in every crate.

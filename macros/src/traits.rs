@@ -73,9 +73,15 @@ pub fn implementation(context: &Context, mut item: ItemImpl) -> Result<TokenStre
 fn iterator_form(context: &Context, item: &ItemImpl, path: &Path) -> Option<TokenStream> {
     let (support, hidden, ty, generics) = (&context.support, hidden(), &item.self_ty, strengthened(context, item));
     let where_clause = &generics.where_clause;
-    (path.segments.last()?.ident == "Iterator").then(
-        || quote!(#hidden impl #generics #support::Iterate for #ty #where_clause { type Form = #support::Custom<Self>; }),
-    )
+    (path.segments.last()?.ident == "Iterator").then(|| {
+        let check = hiding::check_iterator(context, path);
+        quote! {
+            #hidden impl #generics #support::Iterate for #ty #where_clause {
+                type Form = #support::Custom<Self>;
+                fn has_no_hidden_methods() #check
+            }
+        }
+    })
 }
 
 /// An `impl` on `owner` with the siblings of `item`'s methods.
@@ -100,7 +106,10 @@ pub fn mirror_impl(context: &Context, item: &ItemImpl) -> Result<Option<TokenStr
     else {
         return Ok(None);
     };
-    let mut method = match methods(item)?[..] {
+    let mut methods = methods(item)?;
+    // Nothing in a kernel asks an iterator for its hint.
+    methods.retain(|method| method.sig.ident != "size_hint");
+    let mut method = match methods[..] {
         [method] if sibling::conditions(&method.attrs).is_empty() => method.clone(),
         _ => {
             return Err(Error::new_spanned(

@@ -48,6 +48,13 @@ pub mod prelude {
     pub use crate::{Buffer, Device, DeviceType, Float, Random, device, erf, f16, kernel, parallel, rsqrt};
     // The vectors keep their methods beside a type of the user's that has this name.
     pub use crate::Vector as _;
+    // These twins let a kernel call std's functions by their bare names. They are types, so they hide no function.
+    #[doc(hidden)]
+    pub use crate::library::functions::{
+        cmp::{max, min},
+        iter::zip,
+        mem::{replace, swap, take},
+    };
 }
 
 #[cfg(doctest)]

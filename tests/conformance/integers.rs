@@ -1,11 +1,13 @@
 //! Std's methods on integers that report overflow, find roots and logarithms, or move bytes.
+#![expect(clippy::unnecessary_fallible_conversions, clippy::useless_conversion, reason = "each case is for every type")]
+#![expect(clippy::unnecessary_min_or_max, clippy::unnecessary_cast, reason = "each case is for every type")]
 
 use crate::harness::*;
 use lanecast::prelude::*;
 
 /// The limits of every type, their neighbours, and numbers of every size.
 fn bits(position: usize) -> u64 {
-    let (noise, power) = (noise(position), 1u64 << (8 << (position % 4)) - 1);
+    let (noise, power) = (noise(position), 1u64 << ((8 << (position % 4)) - 1));
     [0, 1, 2, u64::MAX, power, power - 1, power + 1, noise, noise >> (noise % 64), noise % 11, !(noise % 200)]
         [(noise >> 32) as usize % 11]
 }
@@ -80,9 +82,8 @@ cases!(of_unsigned, u8 u32 usize: { |a, b, amount|
     a.borrowing_sub(b, amount % 2 == 1);
     shown(a.checked_next_power_of_two());
     shown(a.checked_next_multiple_of(b));
-    (a.saturating_add_signed(b.cast_signed()), (a as u8).is_ascii_alphanumeric());
-    (a.carrying_mul(b, !a).1, (a as u8).is_ascii_whitespace());
-    (T::from((a as u8).to_ascii_uppercase()), false);
+    (a.saturating_add_signed(b.cast_signed()), false);
+    (a.carrying_mul(b, !a).1, false);
 });
 
 cases!(of_signed, i16 i64: { |a, b, amount|

@@ -27,8 +27,24 @@ impl Iterator for Collatz {
     type Item = u32;
 
     fn next(&mut self) -> Option<Self::Item> {
-        self.0 = if self.0 % 2 == 0 { self.0 / 2 } else { 3 * self.0 + 1 };
+        self.0 = if self.0.is_multiple_of(2) { self.0 / 2 } else { 3 * self.0 + 1 };
         (self.0 > 4).then_some(self.0)
+    }
+}
+
+#[device]
+struct Doubled<I>(I);
+
+#[device]
+impl<I: Iterator<Item = u32>> Iterator for Doubled<I> {
+    type Item = u32;
+
+    fn next(&mut self) -> Option<u32> {
+        self.0.next().map(|item| 2 * item)
+    }
+
+    fn size_hint(&self) -> (usize, Option<usize>) {
+        self.0.size_hint()
     }
 }
 
@@ -64,6 +80,7 @@ traced! {
     stepped_backwards(a, b, n, seen) = digest(a.iter().map(seen).step_by(n + 1).rev());
     zipped(a, b, n, seen) = digest(a.iter().map(seen).zip(b).map(|(a, b)| a * b));
     zipped_backwards(a, b, n, seen) = digest(a.iter().map(seen).zip(b).rev().map(|(a, b)| a * b));
+    zipped_twice(a, b, n, seen) = digest(a.iter().map(seen).enumerate().zip(b).zip(n..4).rev().map(|((a, b), _)| pair(a) * b));
     zipped_after_a_filter(a, b, n, seen) = digest(a.iter().map(seen).filter(|&a| a > 2).zip(b).map(|(a, b)| a * b));
     counted_backwards(a, b, n, seen) = digest(a.iter().map(seen).enumerate().rev().map(pair));
     cut_short(a, b, n, seen) = a.iter().map(seen).any(|item| item > 8) as u32;
@@ -81,6 +98,7 @@ on_slices! {
         digest(a.chunks_exact(3).remainder().iter().copied());
         digest(a.windows(n + 1).map(|window| window[0] * 2 + window[n]));
         digest([n as u32, 7, 9].into_iter().skip(n));
+        digest(a.rchunks(n + 1).map(|chunk| chunk[0] + chunk.len() as u32));
         a.iter().skip(n).len() as u32;
     }
 
@@ -119,6 +137,7 @@ on_slices! {
         stepped_backwards(a, b, n);
         zipped(a, b, n);
         zipped_backwards(a, b, n);
+        zipped_twice(a, b, n);
         zipped_after_a_filter(a, b, n);
         counted_backwards(a, b, n);
         cut_short(a, b, n);
@@ -171,8 +190,10 @@ on_slices! {
 
     fn iterators_come_from_functions_and_from_impls(a, b, n) {
         digest(Collatz(a.len() as u32 + 5).skip(n).zip(b).map(|(a, b)| a + b));
+        digest(Doubled(evens(a)));
         digest(iter::once(n as u32).chain(iter::repeat(3)).take(a.len()));
         digest(iter::successors(Some(n as u32 + 1), |item| item.checked_mul(300)));
+        digest(iter::repeat_n(2, n).chain(a.first().iter().map(|item| **item)).fuse());
         iter::zip(a, b).filter(|(a, b)| a < b).count() as u32;
         {
             let mut count = 0;

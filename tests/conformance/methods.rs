@@ -2,7 +2,7 @@
 
 use crate::harness::*;
 use lanecast::prelude::*;
-use std::cmp::{self, Ordering};
+use std::cmp::{self, Ordering, min};
 use std::{array, mem};
 
 #[device]
@@ -21,7 +21,7 @@ fn changed(items: &[u32], change: impl FnOnce(&mut [u32])) -> u32 {
 
 #[device]
 fn found(result: Result<usize, usize>) -> u32 {
-    result.map_or_else(|at| at + 100, |at| at) as u32
+    result.unwrap_or_else(|at| at + 100) as u32
 }
 
 #[device]
@@ -36,6 +36,8 @@ on_slices! {
         digest([a.get(n..=b.len()).map_or(0, all_of), a.get(..=n).map_or(0, all_of)]);
         a.split_first().map_or(0, |(first, rest)| first + 12 * all_of(rest));
         a.split_last().map_or(0, |(last, rest)| last + 12 * all_of(rest));
+        a.first_chunk().map_or(0, |pair: &[u32; 2]| digest(*pair)) + a.last_chunk::<3>().map_or(0, |chunk| chunk[n % 3]);
+        a.split_at_checked(n).map_or(0, |(front, _)| all_of(front));
         all_of(a.split_at(n.min(a.len())).1);
         a.contains(&(n as u32)) as u32 + 2 * a.is_sorted() as u32 + 4 * a.starts_with(b) as u32 + 8 * a.ends_with(b) as u32;
         <[u32; 3]>::try_from(a).map_or(0, digest) + <&[u32; 2]>::try_from(b).map_or(0, |pair| pair[1]);
@@ -58,7 +60,7 @@ on_slices! {
     fn slices_are_sorted_and_searched(a, b, n) {
         changed(a, |a| a.sort());
         changed(a, |a| a.sort_by_key(|item| item / 4));
-        changed(a, |a| a.sort_unstable_by(|a, b| (b / 4).cmp(&(a / 4))));
+        changed(a, |a| a.sort_unstable_by(|a, b| (b / 4).cmp(&(a / 4)).then((a % 2).cmp(&(b % 2)))));
         changed(a, |a| if n < a.len() {
             let nth = *a.select_nth_unstable(n).1;
             a.fill(nth);
@@ -79,16 +81,29 @@ on_slices! {
             *held.get_or_insert(50) += 1;
             digest([held.replace(3).unwrap(), held.take().unwrap(), held.is_none() as u32, *held.insert(n as u32)])
         };
-        small(n).and_then(|n| small(a.len()).map(|len| len + n)).map_err(|e| e + 10).map_or_else(|e| e, |ok| ok);
+        small(n).and_then(|n| small(a.len()).map(|len| len + n)).map_err(|e| e + 10).map_or_else(|e| e, |ok| ok * 2);
         small(n).or_else(|_| small(b.len())).ok().unwrap_or(99) + 100 * small(n).is_err_and(|e| e == 4) as u32;
         a.len().cmp(&n).then_with(|| b.len().cmp(&n)).reverse() as u32;
-        cmp::max(a.len(), n) as u32 + 10 * cmp::min(a.first().unwrap_or(&9), b.first().unwrap_or(&8));
+        cmp::max(a.len(), n) as u32 + 10 * min(a.first().unwrap_or(&9), b.first().unwrap_or(&8));
     }
 }
 
 const FLOATS: [f32; 9] = [0.0, -0.0, 1.5, -1.5, f32::MAX, f32::MIN, f32::INFINITY, f32::NAN, -f32::NAN];
 
 lanewise! {
+    fn bytes_are_ascii(byte: u8 = |at| at as u8) -> [bool; 8] {
+        [
+            byte.is_ascii_alphanumeric(),
+            byte.is_ascii_whitespace(),
+            byte.is_ascii_hexdigit(),
+            byte.is_ascii_punctuation(),
+            byte.is_ascii_control(),
+            byte.is_ascii(),
+            byte.eq_ignore_ascii_case(&(byte ^ 32)),
+            byte.to_ascii_uppercase() == byte,
+        ]
+    }
+
     fn floats_are_ordered(a: f32 = |at| FLOATS[at % 9], b: f32 = |at| FLOATS[at / 9 % 9]) -> [f32; 4] {
         let number = |order: Ordering| order as i8 as f32;
         let swapped = f32::from_be_bytes((a.max(1.0) + 0.1).to_le_bytes()).to_bits() as f32;

@@ -2,6 +2,7 @@
 
 use crate::harness::*;
 use lanecast::prelude::*;
+use std::array;
 
 /// Each side of a row, of a block, and of the length at which a second and a third level are needed.
 const SIZES: [usize; 9] = [0, 1, 63, 64, 65, 4096, 4097, 20_000, 270_000];
@@ -108,6 +109,16 @@ fn a_reduction_inside_a_parallel_loop_has_the_same_tree() {
     let (items, lens) = (floats(4500), [0, 1, 64, 65, 130, 4096, 4500]);
     let mut out = Unaligned::filled(lens.len(), [0.0; 2]);
     agree!(prefix_sums(&items, &lens) => out);
+}
+
+#[test]
+fn items_can_be_references_and_large_arrays() {
+    #[kernel]
+    fn tally(items: &[u32]) -> (u32, Option<[u32; 20]>) {
+        let ones = parallel(items.iter()).map(|&item| array::from_fn(|bin| u32::from(item as usize == bin)));
+        (*parallel(items.iter()).max().unwrap(), ones.reduce(|a, b| array::from_fn(|bin| a[bin] + b[bin])))
+    }
+    agree!(tally(&(0..300).map(below(20)).collect::<Vec<_>>()));
 }
 
 #[test]

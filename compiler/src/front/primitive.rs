@@ -2,7 +2,7 @@
 
 use super::storage::{Role, Shape};
 use super::syntax::{Expr, Primitive};
-use super::value::{Place, Value};
+use super::value::{Place, SMALL_ARRAY_SCALARS, Value};
 use super::witness::Layout;
 use super::{Evaluator, Flow};
 use crate::ir::{self, BinaryOp, CompareOp, Op};
@@ -41,6 +41,7 @@ impl Evaluator<'_> {
             Primitive::Length
             | Primitive::Element(_)
             | Primitive::Subslice
+            | Primitive::Subarray
             | Primitive::LoadVector
             | Primitive::StoreVector => {
                 return self.slice_primitive(primitive, &operands);
@@ -68,6 +69,9 @@ impl Evaluator<'_> {
             Primitive::Subslice => {
                 self.subslice(&elements, operands[1].leaf(), operands[2].leaf()).map(Value::reference)
             }
+            Primitive::Subarray => {
+                self.subarray(&elements, operands[1].leaf(), operands[2].leaf()).map(Value::reference)
+            }
             Primitive::LoadVector => {
                 let (at, lanes) = (operands[1].leaf(), self.lane_count(&operands[2]));
                 self.measure(&elements, &|this, elements| this.load_vector(elements, at, lanes)).map(Value::Leaf)
@@ -77,6 +81,21 @@ impl Evaluator<'_> {
             }
             _ => self.len(&elements).map(Value::Leaf),
         }
+    }
+
+    /// Nothing can change elements while they are shared, so a copy can stand for them.
+    fn subarray(&mut self, elements: &Place, start: ir::Value, len: ir::Value) -> Flow<Place> {
+        let (mut copy, mut size) = (Vec::new(), 0);
+        for position in 0..self.builder.known(len).expect("a constant length") {
+            let index = self.builder.binary_int(BinaryOp::Add, start, position);
+            let element = self.element(elements, index).and_then(|element| self.read(&element))?;
+            size += element.size();
+            if size > SMALL_ARRAY_SCALARS {
+                return self.subslice(elements, start, len);
+            }
+            copy.push(element);
+        }
+        Ok(Place::Value(Value::Array(copy.into())))
     }
 
     fn lane_place(&mut self, elements: &Place, at: ir::Value, lane: u8) -> Flow<Place> {

@@ -271,6 +271,8 @@ pub enum Primitive {
     Element(bool),
     /// `&elements, start, len`. A reference to some, as mutable as the one given. The bounds must have been checked.
     Subslice,
+    /// `&elements, start, len`, the last a constant. A shared `Subslice` that can also be read whole, if it is small.
+    Subarray,
     /// `len`, a constant. A mutable reference to a new array. No element may be read before it is written.
     NewArray,
     /// As `NewArray`, but the iterations of a parallel loop may write to it.

@@ -8,7 +8,7 @@ use syn::{ext::IdentExt, *};
 
 /// The ends of the paths of std's functions that the library has twins for.
 const STD_FUNCTIONS: &str = "array::from_fn cmp::max cmp::min Ord::max Ord::min mem::replace mem::swap mem::take \
-    iter::from_fn iter::once iter::repeat iter::repeat_with iter::successors iter::zip";
+    iter::from_fn iter::once iter::repeat iter::repeat_n iter::repeat_with iter::successors iter::zip";
 
 pub fn last(path: &Path) -> &Ident {
     &path.segments.last().expect("a path has a segment").ident

@@ -143,6 +143,26 @@ impl u8 {
         (self == b' ') | (self == b'\t') | (self == b'\n') | (self == b'\x0c') | (self == b'\r')
     }
 
+    pub fn is_ascii_hexdigit(self) -> bool {
+        self.is_ascii_digit() | (self.to_ascii_lowercase() - b'a' < 6)
+    }
+
+    pub fn is_ascii_graphic(self) -> bool {
+        (b'!'..=b'~').contains(&self)
+    }
+
+    pub fn is_ascii_punctuation(self) -> bool {
+        self.is_ascii_graphic() & !self.is_ascii_alphanumeric()
+    }
+
+    pub fn is_ascii_control(self) -> bool {
+        (self < b' ') | (self == 127)
+    }
+
+    pub fn eq_ignore_ascii_case(self, other: &u8) -> bool {
+        self.to_ascii_lowercase() == other.to_ascii_lowercase()
+    }
+
     pub fn to_ascii_lowercase(self) -> u8 {
         if self.is_ascii_uppercase() { self + (b'a' - b'A') } else { self }
     }

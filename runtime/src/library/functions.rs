@@ -1,4 +1,4 @@
-//! Std's free functions. A twin cannot be put beside one, so a kernel must name it with its module, as in `mem::swap`.
+//! Std's free functions. A twin cannot be put beside one, so the macros send a path such as `mem::swap` here.
 
 pub use cmp as Ord;
 
@@ -44,7 +44,7 @@ pub mod cmp {
 pub mod iter {
     use crate::library::iterate::{Generated, rows};
     use lanecast_macros::library;
-    use std::iter::{FromFn, Once, Repeat, RepeatWith, Successors, Zip};
+    use std::iter::{FromFn, Once, Repeat, RepeatN, RepeatWith, Successors, Zip};
 
     #[library]
     pub fn once<T>(item: T) -> Once<T> {
@@ -59,6 +59,11 @@ pub mod iter {
     #[library]
     pub fn repeat<T: Copy>(item: T) -> Repeat<T> {
         primitive!(Same, from_fn(move || Some(item)))
+    }
+
+    #[library]
+    pub fn repeat_n<T: Copy>(item: T, count: usize) -> RepeatN<T> {
+        rows(item, count, |item, _| *item)
     }
 
     #[library]

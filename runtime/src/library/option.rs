@@ -2,6 +2,7 @@
 
 use super::iterate::{IntoIterate, rows};
 use lanecast_macros::library;
+use std::option::Iter;
 
 #[library(std)]
 enum Option<T> {
@@ -114,6 +115,10 @@ impl<T> OptionMethods<T> for Option<T> {
 
     fn zip<U>(self, other: Option<U>) -> Option<(T, U)> {
         self.and_then(|a| other.map(|b| (a, b)))
+    }
+
+    fn iter(&self) -> Iter<'_, T> {
+        primitive!(Same, self.as_ref().into_iter())
     }
 
     fn take(&mut self) -> Option<T> {

@@ -23,6 +23,11 @@ pub(super) fn part<T, R>(elements: &[T], start: usize, len: usize) -> R {
 }
 
 #[library]
+pub(super) fn subarray<T, const N: usize>(elements: &[T], start: usize) -> &[T; N] {
+    primitive!(Subarray, elements, start, N)
+}
+
+#[library]
 impl<T> SliceMethods<T> for [T] {
     fn len(&self) -> usize {
         primitive!(Length, self)
@@ -72,6 +77,18 @@ impl<T> SliceMethods<T> for [T] {
         self.last_mut().map(|last| (last, part(self, 0, self.len() - 1)))
     }
 
+    fn first_chunk<const N: usize>(&self) -> Option<&[T; N]> {
+        (N <= self.len()).then(|| subarray(self, 0))
+    }
+
+    fn last_chunk<const N: usize>(&self) -> Option<&[T; N]> {
+        (N <= self.len()).then(|| subarray(self, self.len() - N))
+    }
+
+    fn split_at_checked(&self, mid: usize) -> Option<(&[T], &[T])> {
+        (mid <= self.len()).then(|| self.split_at(mid))
+    }
+
     fn split_at(&self, mid: usize) -> (&[T], &[T]) {
         assert!(mid <= self.len(), "mid > len");
         (part(self, 0, mid), part(self, mid, self.len() - mid))
@@ -107,6 +124,14 @@ impl<T> SliceMethods<T> for [T] {
 
     fn chunks_exact_mut(&mut self, size: usize) -> ChunksExactMut<'_, T> {
         primitive!(Same, self.chunks_exact(size))
+    }
+
+    fn rchunks(&self, size: usize) -> RChunks<'_, T> {
+        assert!(size != 0, "chunk size must be non-zero");
+        rows((self, size), self.len().div_ceil(size), |&(elements, size), index| -> &[T] {
+            let end = elements.len() - index * size;
+            part(elements, end.saturating_sub(size), end.min(size))
+        })
     }
 
     fn windows(&self, size: usize) -> Windows<'_, T> {

@@ -1,7 +1,7 @@
 //! `TryFrom` and `TryInto`, between integers and from slices to arrays. Std's errors hold nothing, so `()` stands for them.
 
 use super::array::from_fn;
-use super::slice::{element, part};
+use super::slice::{element, subarray};
 use crate::__private::Integer;
 use lanecast_macros::library;
 
@@ -33,7 +33,7 @@ impl<T, const N: usize> Attempt<[T; N]> for &[T] {
 #[library(own)]
 impl<'a, T, const N: usize> Attempt<&'a [T; N]> for &'a [T] {
     fn attempt(self) -> Option<&'a [T; N]> {
-        (self.len() == N).then(|| part(self, 0, N))
+        (self.len() == N).then(|| subarray(self, 0))
     }
 }
 

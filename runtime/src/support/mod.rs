@@ -10,7 +10,7 @@ mod scalar;
 mod shadow;
 
 pub use crate::Float;
-pub use crate::library::iterate::{Accumulate, Custom, IntoIterate, Iterate};
+pub use crate::library::iterate::{Accumulate, Adapters, Consumers, Custom, IntoIterate, Iterate};
 pub use crate::library::{extensions, functions};
 pub use arguments::{Arguments, kernel, parameter};
 pub use callee::*;

@@ -105,6 +105,10 @@ pub trait Adapters: Iterate {
         primitive!(Same, Generated { next })
     }
 
+    fn fuse(self) -> Fuse<Self> {
+        primitive!(Same, fused(self))
+    }
+
     fn peekable(self) -> Peekable<Self> {
         primitive!(Same, Peeked { items: self, peeked: None })
     }

@@ -52,6 +52,10 @@ impl Cursor for Rows {
         self.indices.pull(end).map(|index| self.with_index(primitive!(Same, index)))
     }
 
+    fn pull_present(&mut self, end: End, unseen: usize) -> Item {
+        self.with_index(primitive!(Same, self.indices.pull_present(end, unseen)))
+    }
+
     fn discard(&mut self, end: End, count: usize) -> bool {
         self.indices.discard(end, count)
     }

@@ -58,6 +58,12 @@ pub trait Cursor: Sized {
         None
     }
 
+    /// Takes an item that is known to be there, after passing over `unseen` others with no effect, as std's `zip` does.
+    /// At the front there are none. Only for one that is counted.
+    fn pull_present(&mut self, _end: End, _unseen: usize) -> Item {
+        unreachable!()
+    }
+
     /// Drops `count` items, and says whether there were as many.
     fn discard(&mut self, end: End, count: usize) -> bool {
         let mut left = count;

@@ -21,7 +21,7 @@ pub use sequential::{Custom, Generated};
 
 use cursor::Pick;
 use lanecast_macros::library;
-use nested::{Chained, Flattened, Zipped};
+use nested::{Chained, Flattened, Fused, Zipped};
 use range::Inclusive;
 use sequential::*;
 use std::ops::{Range, RangeFrom, RangeInclusive};
@@ -38,6 +38,9 @@ pub trait Iterate: Iterator + Sized {
     /// What a value of this type is, in a kernel.
     type Form: Cursor;
     const IS_INDEXED: bool = <<Self::Form as Cursor>::Access as cursor::Access>::IS_INDEXED;
+
+    /// Somewhere for `#[device]` to put checks that name `Self`.
+    fn has_no_hidden_methods() {}
 }
 
 macro_rules! forms {
@@ -65,10 +68,13 @@ forms! {
     [T] slice::ChunksMut<'_, T> => Rows;
     [T] slice::ChunksExact<'_, T> => Rows;
     [T] slice::ChunksExactMut<'_, T> => Rows;
+    [T] slice::RChunks<'_, T> => Rows;
     [T] slice::Windows<'_, T> => Rows;
     [T, const N: usize] array::IntoIter<T, N> => Rows;
     [T] option::IntoIter<T> => Rows;
+    [T] option::Iter<'_, T> => Rows;
     [T] Once<T> => Rows;
+    [T] RepeatN<T> => Rows;
 
     [F] FromFn<F> => Generated;
     [F] RepeatWith<F> => Generated;
@@ -84,6 +90,7 @@ forms! {
     [I: Iterate] Skip<I> => RowsOr<I, Skipped<I::Form>>;
     [I: Iterate] Take<I> => RowsOr<I, Taken<I::Form>>;
     [I: Iterate] StepBy<I> => RowsOr<I, Stepped<I::Form>>;
+    [I: Iterate] Fuse<I> => Fused<I::Form>;
     [I: Iterate] Peekable<I> => Peeked<I::Form>;
     [I: Iterate, F] Map<I, F> => Mapped<I::Form>;
     [I: Iterate, F] Inspect<I, F> => Mapped<I::Form>;

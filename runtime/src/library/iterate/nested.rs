@@ -10,29 +10,48 @@ pub struct Zipped<A, B> {
     pub b: B,
 }
 
+#[library]
+impl<A: Cursor, B: Cursor> Zipped<A, B> {
+    /// How many items each has at `end` that the other cannot match.
+    fn excess(&self, end: End) -> (usize, usize) {
+        match end {
+            End::Front => (0, 0),
+            End::Back => (self.a.remaining() - self.remaining(), self.b.remaining() - self.remaining()),
+        }
+    }
+
+    fn discard_excess(&mut self, end: End) {
+        if let End::Back = end {
+            let (a, b) = self.excess(end);
+            self.a.discard(end, a);
+            self.b.discard(end, b);
+        }
+    }
+}
+
 #[library(own)]
 impl<A: Cursor, B: Cursor> Cursor for Zipped<A, B> {
     type Access = Sequential;
     const IS_COUNTED: bool = A::IS_COUNTED && B::IS_COUNTED;
 
     fn drive(&mut self, end: End, body: fn(Item)) {
-        if Self::IS_COUNTED && self.remaining() == 0 {
-            return;
-        }
-        if let End::Back = end {
-            let len = self.remaining();
-            self.a.discard(end, self.a.remaining() - len);
-            self.b.discard(end, self.b.remaining() - len);
-        }
-        let mut left = if Self::IS_COUNTED { self.remaining() } else { 0 };
-        for a in pass(&mut self.a, end) {
-            let Some(b) = self.b.pull(end) else { break };
-            body(primitive!(Same, (a, b)));
-            left -= 1;
-            if Self::IS_COUNTED && left == 0 {
-                break;
+        if Self::IS_COUNTED {
+            for _ in 0..self.remaining() {
+                self.discard_excess(end);
+                body(self.pull_present(end, 0));
+            }
+        } else {
+            self.discard_excess(end);
+            for a in pass(&mut self.a, end) {
+                let Some(b) = self.b.pull(end) else { break };
+                body(primitive!(Same, (a, b)));
             }
         }
+    }
+
+    fn pull_present(&mut self, end: End, unseen: usize) -> Item {
+        let (a, b) = self.excess(end);
+        primitive!(Same, (self.a.pull_present(end, unseen + a), self.b.pull_present(end, unseen + b)))
     }
 
     fn remaining(&self) -> usize {
@@ -61,6 +80,10 @@ impl<C: Cursor> Cursor for Fused<C> {
             self.items.drive(end, body);
             self.has_ended = true;
         }
+    }
+
+    fn remaining(&self) -> usize {
+        if self.has_ended { 0 } else { self.items.remaining() }
     }
 }
 

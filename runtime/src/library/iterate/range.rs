@@ -29,7 +29,7 @@ impl<T: Integer> Cursor for Range<T> {
 
     fn drive(&mut self, end: End, body: fn(Item)) {
         while self.start < self.end {
-            body(shorten(self, end));
+            body(self.pull_present(end, 0));
         }
     }
 
@@ -42,7 +42,17 @@ impl<T: Integer> Cursor for Range<T> {
     }
 
     fn pull(&mut self, end: End) -> Option<Item> {
-        if self.start < self.end { Some(shorten(self, end)) } else { None }
+        if self.start < self.end { Some(self.pull_present(end, 0)) } else { None }
+    }
+
+    fn pull_present(&mut self, end: End, unseen: usize) -> Item {
+        let unseen: T = cast!(unseen);
+        let item = if let End::Front = end { self.start + unseen } else { self.end - unseen - T::ONE };
+        match end {
+            End::Front => self.start = item + T::ONE,
+            End::Back => self.end = item,
+        }
+        primitive!(Same, item)
     }
 
     fn discard(&mut self, end: End, count: usize) -> bool {
@@ -68,17 +78,6 @@ impl<T: Integer> Cursor for Range<T> {
             consecutive(self.start, self.remaining())
         }
     }
-}
-
-/// Takes an item from a range that has one.
-#[library]
-fn shorten<T: Integer>(range: &mut Range<T>, end: End) -> Item {
-    let item = if let End::Front = end { range.start } else { range.end - T::ONE };
-    match end {
-        End::Front => range.start = item + T::ONE,
-        End::Back => range.end = item,
-    }
-    primitive!(Same, item)
 }
 
 #[library(own)]

@@ -54,6 +54,10 @@ impl<C: Cursor> Cursor for Mapped<C> {
         }
     }
 
+    fn pull_present(&mut self, end: End, unseen: usize) -> Item {
+        (self.f)(self.items.pull_present(end, unseen))
+    }
+
     fn remaining(&self) -> usize {
         self.items.remaining()
     }
@@ -110,6 +114,19 @@ pub struct Enumerated<C> {
     pub count: usize,
 }
 
+#[library]
+impl<C: Cursor> Enumerated<C> {
+    /// Pairs an item that has just been taken with its position.
+    fn numbered(&mut self, end: End, item: Item) -> Item {
+        let mut position = self.count;
+        match end {
+            End::Front => self.count += 1,
+            End::Back => position += self.items.remaining(),
+        }
+        primitive!(Same, (position, item))
+    }
+}
+
 #[library(own)]
 impl<C: Cursor> Cursor for Enumerated<C> {
     type Access = Sequential;
@@ -117,13 +134,13 @@ impl<C: Cursor> Cursor for Enumerated<C> {
 
     fn drive(&mut self, end: End, body: fn(Item)) {
         for item in pass(&mut self.items, end) {
-            let mut position = self.count;
-            match end {
-                End::Front => self.count += 1,
-                End::Back => position += self.items.remaining(),
-            }
-            body(primitive!(Same, (position, item)));
+            body(self.numbered(end, item));
         }
+    }
+
+    fn pull_present(&mut self, end: End, unseen: usize) -> Item {
+        let item = self.items.pull_present(end, unseen);
+        self.numbered(end, item)
     }
 
     fn remaining(&self) -> usize {
