@@ -2,18 +2,20 @@
 //!
 //! The conversions have no branch, so the same code serves a scalar and a whole vector.
 
-use crate::__private::{Layout, Reflect, Returned, Type, Words};
+use crate::__private::{Float, Integer, Layout, Reflect, Returned, Type, Words};
 use crate::DeviceType;
 use half::f16;
 use lanecast_macros::library;
 use std::cmp::Ordering;
 
+#[diagnostic::do_not_recommend]
 impl DeviceType for f16 {
     fn layout() -> Layout {
         u16::layout()
     }
 }
 
+#[diagnostic::do_not_recommend]
 impl Reflect for f16 {
     const WORDS: usize = 1;
 
@@ -26,6 +28,7 @@ impl Reflect for f16 {
     }
 }
 
+#[diagnostic::do_not_recommend]
 impl Returned for f16 {
     fn read(words: &[u64]) -> Self {
         Self::from_bits(u16::read(words))
@@ -158,22 +161,19 @@ impl PartialOrd for Halves {
     }
 }
 
-macro_rules! conversions {
-    ($($from:ident => $to:ident: |$value:ident| $body:expr;)*) => {$(
-        #[library]
-        impl From<$from> for $to {
-            fn from($value: $from) -> $to {
-                $body
-            }
-        }
-    )*};
+#[library]
+impl<T: Float> From<f16> for T {
+    fn from(half: f16) -> T {
+        cast!(widen_half(half))
+    }
 }
 
-conversions! {
-    f16 => f32: |half| widen_half(half);
-    f16 => f64: |half| widen_half(half) as f64;
-    i8 => f16: |integer| narrow_half(integer as f32);
-    u8 => f16: |integer| narrow_half(integer as f32);
+/// It exists only for the integers of eight bits.
+#[library]
+impl<S: Integer> From<S> for f16 {
+    fn from(integer: S) -> f16 {
+        narrow_half(cast!(integer))
+    }
 }
 
 /// How this host's `f16::from_f64` rounds, which depends on its instructions. The host evaluates `default`, so that is

@@ -1,21 +1,21 @@
 use lanecast::prelude::*;
 
 #[device]
-trait Root {
-    fn cbrt(self) -> Self;
+trait Escape {
+    fn escape_ascii(self) -> Self;
 }
 
 #[device]
-impl Root for f32 {
-    fn cbrt(self) -> f32 {
-        self / 3.0
+impl Escape for u8 {
+    fn escape_ascii(self) -> u8 {
+        self | 0x80
     }
 }
 
 // This calls std's, which kernels lack. The trait's must not take its place.
 #[kernel]
-fn side(volume: f32) -> f32 {
-    volume.cbrt()
+fn escape(byte: u8) {
+    let _ = byte.escape_ascii();
 }
 
 fn main() {}

@@ -8,6 +8,7 @@ use lanecast_macros::library;
 pub struct Polynomial<const S: usize, const D: usize>(pub [f32; S], pub [f64; D]);
 
 /// A kernel sees two tuples, since a long array would be a table in memory.
+#[diagnostic::do_not_recommend]
 impl<const S: usize, const D: usize> Reflect for Polynomial<S, D> {
     const WORDS: usize = S + D;
 
@@ -24,7 +25,10 @@ impl<const S: usize, const D: usize> Reflect for Polynomial<S, D> {
 two_forms! {
     /// Folds the coefficients for `T` with `step`.
     pub fn horner[T: Float, const S: usize, const D: usize](p: Polynomial<S, D>, step: impl Fn(T, T) -> T) -> T {
-        let sum = if T::BITS == 32 { p.0.map(T::from_f32).into_iter().reduce(step) } else { p.1.map(T::from_f64).into_iter().reduce(step) };
+        let sum = match T::BITS {
+            32 => p.0.into_iter().map(T::from_f32).reduce(step),
+            _ => p.1.into_iter().map(T::from_f64).reduce(step),
+        };
         sum.expect("a coefficient")
     } in kernel {
         if T::BITS == 32 { primitive!(Reduce, p.0, step) } else { primitive!(Reduce, p.1, step) }
