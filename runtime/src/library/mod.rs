@@ -16,7 +16,8 @@
 macro_rules! two_forms {
     ($(
         $(#[$($attribute:tt)*])*
-        $visibility:vis fn $name:ident[$($generics:tt)*] $parameters:tt -> $result:ty $plain:block in kernel $kernel:block
+        $visibility:vis fn $name:ident[$($generics:tt)*] $parameters:tt -> $result:ty
+        $plain:block in kernel $kernel:block
     )*) => {$(
         $(#[$($attribute)*])*
         #[inline]

@@ -8,10 +8,13 @@ use lanecast_macros::library;
 use std::fmt::{Debug, Display};
 use std::ops::*;
 
+/// A kernel takes whatever has these methods for one IR vector.
+pub trait Sealed {}
+
 /// Any vector type.
 #[library(public)]
 pub trait Vector:
-    DeviceType + Returned + Default + Debug + Display + PartialEq + From<Self::Array> + Into<Self::Array>
+    Sealed + DeviceType + Returned + Default + Debug + Display + PartialEq + From<Self::Array> + Into<Self::Array>
 {
     /// The type of each lane.
     type Lane: Lane<Wide = Self::Wide>;
@@ -80,6 +83,17 @@ pub trait Vector:
         pick(self, positions)
     }
 
+    /// The first two lanes.
+    fn xy(self) -> <Self::Lane as LaneOf<2>>::Vector {
+        pick(self, [0, 1])
+    }
+
+    /// The first three lanes.
+    fn xyz(self) -> <Self::Lane as LaneOf<3>>::Vector {
+        const { assert!(Self::LANES >= 3, "the vector has no `z`") };
+        pick(self, [0, 1, 2])
+    }
+
     /// Applies `f` to each lane, as in `v.map(f32::sin)`.
     fn map(self, f: impl Fn(Self::Lane) -> Self::Lane) -> Self {
         one_by_one(self, f)
@@ -135,6 +149,11 @@ pub trait NumberVector:
     + Mul<Output = Self>
     + Div<Output = Self>
     + Rem<Output = Self>
+    + Add<<Self as Vector>::Lane, Output = Self>
+    + Sub<<Self as Vector>::Lane, Output = Self>
+    + Mul<<Self as Vector>::Lane, Output = Self>
+    + Div<<Self as Vector>::Lane, Output = Self>
+    + Rem<<Self as Vector>::Lane, Output = Self>
     + AddAssign
     + SubAssign
     + MulAssign

@@ -11,7 +11,10 @@ use std::ops::*;
 
 /// An operator in its three forms, and its compound assignment in two. `$lane_method` is what it does to one lane.
 macro_rules! operator {
-    ($vector:ident $lane:ident [$($field:ident)*]: $trait:ident $method:ident $assign_trait:ident $assign:ident, $lane_method:ident $($cast:ty)?) => {
+    (
+        $vector:ident $lane:ident [$($field:ident)*]: $trait:ident $method:ident $assign_trait:ident $assign:ident,
+        $lane_method:ident $($cast:ty)?
+    ) => {
         operator!(@forms $vector $lane: $trait $method $assign_trait $assign);
         operator!(@whole $vector [$($field)*]: $trait $method, $lane_method ($($cast)?));
     };
@@ -160,11 +163,11 @@ macro_rules! kind {
 }
 
 macro_rules! vector {
-    ($vector:ident: $lanes:literal x $lane:ident, $kind:ident, align $align:literal, $mask:ident, [$($field:ident)*]) => {
+    ($vector:ident: $lanes:literal x $lane:ident $kind:ident, align $align:literal, $mask:ident [$($field:ident)*]) => {
         #[doc = concat!($lanes, " lanes of `", stringify!($lane), "`, aligned to ", $align, " bytes.")]
         ///
-        /// Operators work lane by lane, between two vectors or with a scalar on either side. Integer lanes wrap, even in
-        /// a debug build, and only a zero divisor panics. See [`Vector`] and its subtraits for the methods.
+        /// Operators work lane by lane, between two vectors or with a scalar on either side. Integer lanes wrap, even
+        /// in a debug build, and only a zero divisor panics. See [`Vector`] and its subtraits for the methods.
         #[library(vector)]
         #[derive(Clone, Copy, Debug, Default, PartialEq)]
         #[repr(C, align($align))]
@@ -188,6 +191,8 @@ macro_rules! vector {
                 Self { $($field: value),* }
             }
         }
+
+        impl super::methods::Sealed for $vector {}
 
         impl Vector for $vector {
             type Lane = $lane;
@@ -242,11 +247,14 @@ fn write_lanes(f: &mut fmt::Formatter, lanes: &[impl fmt::Display]) -> fmt::Resu
 
 /// Each row has a lane, its kind, and its four vectors with their alignments.
 macro_rules! family {
-    ($($lane:ident $kind:ident: $two:ident $a:literal, $three:ident $b:literal, $four:ident $c:literal, $eight:ident $d:literal;)*) => {$(
-        vector!($two: 2 x $lane, $kind, align $a, bool2, [x y]);
-        vector!($three: 3 x $lane, $kind, align $b, bool3, [x y z]);
-        vector!($four: 4 x $lane, $kind, align $c, bool4, [x y z w]);
-        vector!($eight: 8 x $lane, $kind, align $d, bool8, [x y z w x2 y2 z2 w2]);
+    ($(
+        $lane:ident $kind:ident:
+        $two:ident $a:literal, $three:ident $b:literal, $four:ident $c:literal, $eight:ident $d:literal;
+    )*) => {$(
+        vector!($two: 2 x $lane $kind, align $a, bool2 [x y]);
+        vector!($three: 3 x $lane $kind, align $b, bool3 [x y z]);
+        vector!($four: 4 x $lane $kind, align $c, bool4 [x y z w]);
+        vector!($eight: 8 x $lane $kind, align $d, bool8 [x y z w x2 y2 z2 w2]);
     )*};
 }
 

@@ -83,3 +83,21 @@ fn names_that_mean_something_to_wgsl_are_harmless() {
     var(&[5, 6], 7, 2, 64, &mut wanted);
     assert_eq!(got, wanted);
 }
+
+#[test]
+fn lane_wise_methods_stay_whole_vectors() {
+    #[kernel(fast_math)]
+    fn shade(a: &[float4], b: &[int4], out: &mut [int4]) {
+        for i in parallel(0..out.len()) {
+            let (a, b) = (a[i].abs().sqrt().round(), b[i]);
+            out[i] = a.lanes_gt(b.cast()).select(a.cast::<int4>().min(b << 2), -b.saturating_add(b));
+        }
+    }
+    let Some(gpu) = gpu() else { return };
+    let mut out = [int4::default()];
+    shade::launch(&gpu, &[float4::new(-9.0, 99.0, 1.0, 0.0)], &[int4::splat(2)], &mut out).unwrap();
+    assert_eq!(out, [int4::new(3, 8, -4, -4)]);
+    let shader = gpu.shaders().concat();
+    // The launch's own words are in vectors too.
+    assert_eq!(shader.lines().find(|line| line.contains(".w") && !line.contains("launch")), None);
+}

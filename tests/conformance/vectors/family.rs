@@ -192,7 +192,8 @@ macro_rules! family {
 family! {
     bool: bool2 bool3 bool4 bool8;
     signed: char2 char3 char4 char8 short2 short3 short4 short8 int2 int3 int4 int8 long2 long3 long4 long8;
-    unsigned: uchar2 uchar3 uchar4 uchar8 ushort2 ushort3 ushort4 ushort8 uint2 uint3 uint4 uint8 ulong2 ulong3 ulong4 ulong8;
+    unsigned: uchar2 uchar3 uchar4 uchar8 ushort2 ushort3 ushort4 ushort8;
+    unsigned: uint2 uint3 uint4 uint8 ulong2 ulong3 ulong4 ulong8;
     float: half2 half3 half4 half8 float2 float3 float4 float8 double2 double3 double4 double8;
 }
 

@@ -94,6 +94,7 @@ fn methods_mean_what_their_names_say() {
     assert_eq!(float2::new(0.0, -4.0).normalize(), float2::new(0.0, -1.0));
     assert_eq!(a.clamp(float3::splat(0.0), float3::splat(4.0)), float3::new(2.0, 0.0, 4.0));
     assert_eq!(a.swizzle([2, 2, 0, 1]), float4::new(6.0, 6.0, 2.0, -3.0));
+    assert_eq!((a.xy(), a.swizzle([1, 2, 0, 0]).xyz()), (float2::new(2.0, -3.0), float3::new(-3.0, 6.0, 2.0)));
     let masks = [a.lanes_lt(b), a.lanes_le(b), a.lanes_gt(b), a.lanes_ge(b), a.lanes_eq(b), a.lanes_ne(b)];
     let ones = masks.map(|mask| mask.cast::<int3>().to_array());
     assert_eq!(ones, [[0, 1, 0], [0, 1, 1], [1, 0, 0], [1, 0, 1], [0, 0, 1], [1, 1, 0]]);
@@ -116,6 +117,19 @@ lanewise! {
         let [r, g, b]: [f32; 3] = ((along - square.sqrt()) * ray - CENTRE).cross(ray).abs().map(f32::sqrt).into();
         (float4::new(r, g, b, 1.0).swizzle([2, 1, 0, 3]) * 255.0).round().cast::<uchar4>() >> 1 | 1
     }
+}
+
+#[test]
+fn generic_code_mixes_vectors_with_their_lanes() {
+    #[kernel]
+    fn scale<V: NumberVector>(by: V::Lane, v: &mut [V]) -> V::Lane {
+        for i in parallel(0..v.len()) {
+            v[i] = (v[i] * by - by) / by + by;
+        }
+        v[5].xyz().lane(2)
+    }
+    let mut v = Unaligned::from_fn(21, |i| int4::new(1, -2, 3, 4) << i as i32);
+    assert_eq!(agree!(scale(7) => v), 102);
 }
 
 #[test]

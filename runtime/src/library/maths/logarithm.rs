@@ -1,4 +1,4 @@
-//! `ln`, `log2`, `log10` and `ln_1p`. Each takes out the exponent, and leaves the rest to a polynomial with no division.
+//! `ln`, `log2`, `log10` and `ln_1p`. Each takes out the exponent, and leaves the rest to a polynomial.
 
 use super::coefficients::{LN, LOG2, LOG10, LOG10_2};
 use super::tools::{fraction_mask, literal, multiply_add, of_width, part, polynomial, scale};
