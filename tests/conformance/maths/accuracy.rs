@@ -1,6 +1,6 @@
 //! The error of each transcendental function, over its whole range.
 //!
-//! `LANECAST_MATHS_SAMPLES` makes the sweep denser, and `--nocapture` shows the worst errors, as in docs/maths.md.
+//! docs/maths.md says how to make the sweep denser, and see the worst errors.
 
 use super::quad::{Quad, function};
 use super::{anywhere, fraction, may_be_flushed, special};
@@ -8,7 +8,7 @@ use crate::harness::devices;
 use lanecast::{Error, prelude::*};
 
 /// The contract's bound, in units in the last place.
-const MAX_ERROR: f64 = 3.5;
+pub const MAX_ERROR: f64 = 3.5;
 
 /// How many arguments of each kind are tried.
 fn samples() -> usize {
@@ -102,7 +102,7 @@ fn powers<T: Float>() -> Arguments<T> {
     arguments
 }
 
-/// How many of its last places `result` is from `exact`. Where there is just one right answer, any other is infinitely far.
+/// How many of its last places `result` is from `exact`. Where just one answer is right, any other is infinitely far.
 fn error<T: Float>((x, y): (T, T), result: T, exact: Quad) -> f64 {
     let nearest = T::from_f64(exact.to_f64());
     let (greatest, least) = (Quad::new(T::MAX.to_f64()).exponent(), Quad::new(T::MIN_POSITIVE.to_f64()).exponent());
@@ -124,7 +124,7 @@ fn error<T: Float>((x, y): (T, T), result: T, exact: Quad) -> f64 {
     (result - exact).times_two_to(-last_place).to_f64().abs()
 }
 
-type Launch<T> = fn(&Device, &[T], &[T], &mut [T]) -> Result<(), Error>;
+pub type Launch<T> = fn(&Device, &[T], &[T], &mut [T]) -> Result<(), Error>;
 
 /// `plain` is checked too, if it is Lanecast's own.
 fn sweep<T: Float>(
@@ -172,12 +172,15 @@ macro_rules! functions {
                 }
             }
 
-            fn of<T: Float>() {
+            fn of<T: Float>() -> Launch<T> {
                 let launch: Launch<T> = |device, x, y, results| each::launch(device, x, y, results);
                 sweep(stringify!($name), &$arguments, $exact, launch, on_one);
+                launch
             }
-            of::<f32>();
-            of::<f64>();
+            let (single, double) = (of(), of());
+            if stringify!($y) == "_" && std::env::var_os("LANECAST_EVERY_F32").is_some() {
+                super::exhaustive::check(stringify!($name), single, double);
+            }
         }
     )*};
 }

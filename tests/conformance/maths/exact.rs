@@ -5,6 +5,8 @@ use crate::harness::{Unaligned, devices, noise};
 use lanecast::prelude::*;
 use std::num::FpCategory;
 
+const SOME: [f32; 5] = [-0.0, 1.5, -7.0, f32::INFINITY, f32::NAN];
+
 fn arguments<T: Float>() -> Vec<T> {
     let subnormal = (0..50).map(|i| T::MIN_POSITIVE * T::from_f64(4.0 * super::fraction(i)));
     special().into_iter().chain(subnormal).chain((0..200).map(anywhere)).collect()
@@ -62,6 +64,13 @@ fn neighbours_and_categories() {
     }
     of::<f32>();
     of::<f64>();
+}
+
+lanewise! {
+    #[allow(deprecated)]
+    fn positive_difference(a: f32 = |i| SOME[i % 5], b: f32 = |i| SOME[i / 5 % 5]) -> f32 {
+        a.abs_sub(b)
+    }
 }
 
 #[test]

@@ -3,6 +3,8 @@
 #[cfg(all(target_os = "linux", target_arch = "x86_64"))]
 mod accuracy;
 mod exact;
+#[cfg(all(target_os = "linux", target_arch = "x86_64"))]
+mod exhaustive;
 mod half;
 #[cfg(all(target_os = "linux", target_arch = "x86_64"))]
 mod quad;

@@ -18,7 +18,7 @@ macro_rules! function {
         type Signature = extern "C" fn($($parameter),*) -> $result;
         static FUNCTION: std::sync::LazyLock<Signature> = std::sync::LazyLock::new(|| {
             // SAFETY: each use gives the function's own signature, and the libraries are never unloaded.
-            let find = |library: &libloading::Library| unsafe { library.get($name.as_bytes()) }.ok().map(|found| *found);
+            let find = |library: &libloading::Library| unsafe { Some(*library.get($name.as_bytes()).ok()?) };
             $crate::maths::quad::LIBRARIES.iter().find_map(find).expect($name)
         });
         *FUNCTION
