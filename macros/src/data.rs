@@ -18,16 +18,16 @@ pub enum Representation {
 }
 
 /// An enum's variant, or a whole struct.
-struct Variant<'a> {
+pub struct Variant<'a> {
     name: &'a Ident,
     path: TokenStream,
-    fields: &'a Fields,
+    pub fields: &'a Fields,
 }
 
-struct Description<'a> {
-    context: &'a Context,
-    item: &'a DeriveInput,
-    variants: Vec<Variant<'a>>,
+pub struct Description<'a> {
+    pub context: &'a Context,
+    pub item: &'a DeriveInput,
+    pub variants: Vec<Variant<'a>>,
     is_enum: bool,
 }
 
@@ -82,11 +82,19 @@ impl<'a> Description<'a> {
     }
 
     fn impls(&self, representation: Representation) -> TokenStream {
-        [self.names(representation), self.reflect(), self.returned(), self.device_type()].into_iter().collect()
+        [
+            self.names(representation),
+            self.reflect(),
+            self.returned(),
+            self.device_type(),
+            self.derived_mirrors(representation),
+        ]
+        .into_iter()
+        .collect()
     }
 
     /// `impl path for Self`, if `bounds` hold.
-    fn implement(&self, path: TokenStream, bounds: Vec<TokenStream>, members: TokenStream) -> TokenStream {
+    pub fn implement(&self, path: TokenStream, bounds: Vec<TokenStream>, members: TokenStream) -> TokenStream {
         let (name, (generics, arguments, own_bounds)) = (&self.item.ident, self.item.generics.split_for_impl());
         let own_bounds = own_bounds.iter().flat_map(|clause| &clause.predicates);
         let keyword = Token![impl](name.span());
@@ -96,7 +104,7 @@ impl<'a> Description<'a> {
         }
     }
 
-    fn every_field(&self, bound: &TokenStream) -> Vec<TokenStream> {
+    pub fn every_field(&self, bound: &TokenStream) -> Vec<TokenStream> {
         let fields = self.variants.iter().flat_map(|variant| variant.fields);
         fields.map(|Field { ty, .. }| quote!(#ty: #bound)).collect()
     }
@@ -139,7 +147,19 @@ impl<'a> Description<'a> {
         });
         let (words, padding) =
             (self.words(), self.is_enum.then(|| quote!(__words.pad(__start + <Self as #reflect>::WORDS);)));
+        let passing = (!self.is_enum).then(|| {
+            let members: Vec<_> = self.variants[0].fields.members().collect();
+            quote! {
+                fn lend<'__a>(&'__a self, __arguments: &mut #support::Arguments<'__a>) {
+                    #(#reflect::lend(&self.#members, __arguments);)*
+                }
+                fn give<'__a>(&'__a mut self, __arguments: &mut #support::Arguments<'__a>) {
+                    #(#reflect::give(&mut self.#members, __arguments);)*
+                }
+            }
+        });
         let members = quote! {
+            #passing
             const WORDS: usize = #words;
             fn ty() -> #support::Type {
                 #support::Type::Adt(<Self as #support::Marked>::ADT, ::std::vec![#(#types),*])

@@ -4,14 +4,11 @@
 //! type, and only the trait knows all the methods, so the trait defines a macro of its own name for each `impl` to call.
 
 use crate::context::{Context, hidden};
-use crate::{names, sibling};
+use crate::{body, names, sibling};
 use proc_macro2::TokenStream;
-use quote::{format_ident, quote, quote_spanned};
+use quote::{ToTokens, format_ident, quote, quote_spanned};
 use std::sync::atomic::{AtomicUsize, Ordering};
 use syn::{spanned::Spanned, *};
-
-/// Methods of std's traits. A type may well have these too, and `Self::method` would then be ambiguous.
-const OF_STD_TRAITS: &str = "add sub mul div rem neg not eq ne lt le gt ge cmp clone default from into";
 
 /// The macro that checks each method of `definition` on `Self`.
 pub fn define_check(definition: &ItemTrait) -> TokenStream {
@@ -20,7 +17,9 @@ pub fn define_check(definition: &ItemTrait) -> TokenStream {
     let ItemTrait { vis, ident: name, items, .. } = definition;
     let unique = format_ident!("__lanecast_{name}_{}", DEFINED.fetch_add(1, Ordering::Relaxed));
     let checks = items.iter().filter_map(|member| match member {
-        TraitItem::Fn(method) if can_be_named(method) => Some(check(&method.sig.ident, &quote!($path), &quote!($path))),
+        TraitItem::Fn(method) if !is_generic(&method.sig) && sibling::conditions(&method.attrs).is_empty() => {
+            Some(check(&method.sig.ident, &quote!($path), &quote!($path)))
+        }
         _ => None,
     });
     let (hidden, export) = (hidden(), matches!(vis, Visibility::Public(_)).then(|| quote!(#[macro_export])));
@@ -56,22 +55,46 @@ pub fn check_iterator(context: &Context, path: &Path) -> TokenStream {
     quote!({ use #support::{Adapters, Consumers, hiding::*}; #(#checks)* })
 }
 
-/// Whether `Self::method` is a whole expression, in every crate.
-fn can_be_named(TraitItemFn { attrs, sig, .. }: &TraitItemFn) -> bool {
-    let is_generic = sig.generics.params.len() > sig.generics.lifetimes().count()
+/// Whether `Self::method` can be named only where its generic arguments are known.
+fn is_generic(sig: &Signature) -> bool {
+    sig.generics.params.len() > sig.generics.lifetimes().count()
         || sig.generics.where_clause.is_some()
         || sig
             .inputs
             .iter()
-            .any(|input| matches!(input, FnArg::Typed(typed) if sibling::mentions_impl_trait(&typed.ty)));
-    !is_generic && sibling::conditions(attrs).is_empty() && !names::is_listed(OF_STD_TRAITS, &sig.ident)
+            .any(|input| matches!(input, FnArg::Typed(typed) if sibling::mentions_impl_trait(&typed.ty)))
+}
+
+/// Whether a user can give `item`'s type inherent methods.
+fn can_have_own_methods(item: &ItemImpl) -> bool {
+    let is_parameter = |name: &Ident| item.generics.type_params().any(|parameter| parameter.ident == *name);
+    matches!(names::ungrouped(&item.self_ty), Type::Path(_))
+        && !names::of_type(&item.self_ty).is_some_and(|name| names::is_scalar(name) || is_parameter(name))
+}
+
+/// The check of a generic method of a trait's `impl`, which goes in its sibling for the sake of the arguments there.
+pub fn check_generic(context: &Context, item: &ItemImpl, sig: &Signature) -> Option<TokenStream> {
+    let (path, _) =
+        item.trait_.as_ref().filter(|_| !context.is_library && is_generic(sig) && can_have_own_methods(item))?;
+    let (support, turbofish) = (&context.support, sibling::turbofish(&sig.generics));
+    let arguments = sig.inputs.iter().enumerate().map(|(position, input)| match input {
+        FnArg::Receiver(receiver) => receiver.self_token.to_token_stream(),
+        FnArg::Typed(_) => body::parameter_witness(position).into_token_stream(),
+    });
+    let [plain, sibling] = [sig.ident.clone(), names::sibling(&sig.ident)].map(|name| {
+        quote!(Functions(taking(Self::#name #turbofish, __arguments), taking(<Self as #path>::#name #turbofish, __arguments)).compare())
+    });
+    let check = quote_spanned!(sig.ident.span()=> Owner::<Self>::NEW.check((#plain, #sibling)));
+    Some(quote!(if false {
+        use #support::{hiding::*, instance, witness_of};
+        let __arguments = witness_of(&(#(instance(witness_of(&#arguments)),)*));
+        #check;
+    }))
 }
 
 /// Calls the check of the trait at `path`, if `item`'s type is one that a user can give inherent methods.
 pub fn call_check(context: &Context, item: &ItemImpl, path: &Path) -> Option<TokenStream> {
-    let Type::Path(_) = names::ungrouped(&item.self_ty) else { return None };
-    let is_parameter = |name: &Ident| item.generics.type_params().any(|parameter| parameter.ident == *name);
-    if names::of_type(&item.self_ty).is_some_and(|name| names::is_scalar(name) || is_parameter(name)) {
+    if !can_have_own_methods(item) {
         return None;
     }
     let (mut check, support) = (path.clone(), &context.support);

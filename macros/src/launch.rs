@@ -15,24 +15,26 @@ const OPTIONS: [&str; 2] = ["fast_math", "scatter"];
 struct Parameter {
     name: Ident,
     ty: TokenStream,
-    bound: WherePredicate,
-    /// The method of `Arguments` that passes it, and the function of `Parameter` that describes it.
-    kind: Ident,
-    /// Its own type, or a slice's element type.
-    described: Type,
+    bound: Option<WherePredicate>,
+    /// The statement that adds it to the launch's arguments.
+    passed: TokenStream,
+    /// The expression that gives its `Type`.
+    described: TokenStream,
 }
 
 pub fn function(context: &Context, kernel: &ItemFn, options: TokenStream) -> Result<TokenStream> {
     let (Context { lanecast, support, .. }, ItemFn { vis, sig, .. }) = (context, kernel);
     let options = parse_options(options)?;
-    let parameters = sig.inputs.iter().enumerate().map(|(position, input)| parameter(context, position, input));
+    let parameters =
+        sig.inputs.iter().enumerate().map(|(position, input)| parameter(context, &sig.generics, position, input));
     let parameters = parameters.collect::<Result<Vec<_>>>()?;
 
     let result = sibling::result_type(sig);
     let mut generics = sig.generics.clone();
     Strengthen(context).visit_generics_mut(&mut generics);
+    let turbofish = take_closures(context, &mut generics);
     let predicates = &mut generics.make_where_clause().predicates;
-    predicates.extend(parameters.iter().map(|parameter| parameter.bound.clone()));
+    predicates.extend(parameters.iter().filter_map(|parameter| parameter.bound.clone()));
     if let ReturnType::Type(_, ty) = &sig.output {
         if sibling::mentions_impl_trait(ty) || matches!(names::ungrouped(ty), Type::Reference(_)) {
             return Err(Error::new_spanned(ty, "a kernel must return plain data, with its type spelt out"));
@@ -40,19 +42,13 @@ pub fn function(context: &Context, kernel: &ItemFn, options: TokenStream) -> Res
         predicates.push(bound(ty, quote!(#support::Returned)));
     }
     let where_clause = &generics.where_clause;
-    let turbofish = generics.params.iter().filter_map(|parameter| match parameter {
-        GenericParam::Type(parameter) => Some(&parameter.ident),
-        GenericParam::Const(parameter) => Some(&parameter.ident),
-        GenericParam::Lifetime(_) => None,
-    });
-    let turbofish = quote!(::<#(#turbofish),*>);
 
-    let (device, arguments) = (Ident::new("device", Span::mixed_site()), Ident::new("arguments", Span::mixed_site()));
-    let declared = parameters.iter().map(|Parameter { name, ty, .. }| quote!(#name: #ty));
-    let passed = parameters.iter().map(|Parameter { name, kind, .. }| quote!(#arguments.#kind(#name);));
-    let described = parameters.iter().map(|Parameter { name, kind, described, .. }| {
+    let (device, arguments) = (Ident::new("device", Span::mixed_site()), arguments());
+    let declared = parameters.iter().map(|Parameter { name, ty, .. }| quote!(mut #name: #ty));
+    let passed = parameters.iter().map(|parameter| &parameter.passed);
+    let described = parameters.iter().map(|Parameter { name, described, .. }| {
         let name = name.to_string();
-        quote!(#support::parameter::#kind::<#described>(#name))
+        quote!((#name, #described))
     });
     let anything = parameters.iter().map(|_| quote!(#support::anything()));
     let name = &sig.ident;
@@ -75,6 +71,43 @@ pub fn function(context: &Context, kernel: &ItemFn, options: TokenStream) -> Res
     })
 }
 
+fn arguments() -> Ident {
+    Ident::new("arguments", Span::mixed_site())
+}
+
+/// Makes each type parameter with an `Fn` bound stand for a `closure!`, whose plain closure takes over the bounds.
+/// Gives the generic arguments of the plain function.
+fn take_closures(context: &Context, generics: &mut Generics) -> TokenStream {
+    let (support, mut clauses) = (&context.support, std::mem::take(&mut generics.make_where_clause().predicates));
+    let mut plain = Vec::new();
+    for parameter in &mut generics.params {
+        let TypeParam { ident: name, bounds, .. } = match parameter {
+            GenericParam::Type(parameter) => parameter,
+            GenericParam::Const(ConstParam { ident: name, .. }) => {
+                plain.push(quote!(#name));
+                continue;
+            }
+            GenericParam::Lifetime(_) => continue,
+        };
+        let own = clauses.iter_mut().filter_map(|clause| match clause {
+            WherePredicate::Type(clause) if names::of_type(&clause.bounded_ty) == Some(name) => Some(clause),
+            _ => None,
+        });
+        let own: Vec<_> = own.collect();
+        if !bounds.iter().chain(own.iter().flat_map(|clause| &clause.bounds)).any(names::is_call_bound) {
+            plain.push(quote!(#name));
+            continue;
+        }
+        let closure: Type = parse_quote!(<#name as #support::Captured>::Plain);
+        own.into_iter().for_each(|clause| clause.bounded_ty = closure.clone());
+        clauses.push(parse_quote!(#closure: #bounds));
+        *bounds = parse_quote!(#support::Captured);
+        plain.push(quote!(#closure));
+    }
+    generics.make_where_clause().predicates = clauses;
+    quote!(::<#(#plain),*>)
+}
+
 /// `ty: path`, which rustc underlines `ty` for if it does not hold.
 fn bound(ty: &Type, path: TokenStream) -> WherePredicate {
     let path = respan(path, ty.span());
@@ -94,7 +127,7 @@ fn parse_options(options: TokenStream) -> Result<TokenStream> {
     Ok(quote!(#(#fields),*))
 }
 
-fn parameter(context: &Context, position: usize, input: &FnArg) -> Result<Parameter> {
+fn parameter(context: &Context, generics: &Generics, position: usize, input: &FnArg) -> Result<Parameter> {
     let Context { lanecast, support, .. } = context;
     let FnArg::Typed(PatType { pat, ty, .. }) = input else {
         return Err(Error::new_spanned(input, "a kernel is a free function; mark an `impl` with `#[device]`"));
@@ -109,26 +142,80 @@ fn parameter(context: &Context, position: usize, input: &FnArg) -> Result<Parame
         Pat::Ident(pattern) => pattern.ident.clone(),
         _ => format_ident!("argument{position}", span = Span::mixed_site()),
     };
-    let (kind, taken, described, needs) = match names::ungrouped(ty) {
+    let (arguments, reflect) = (arguments(), quote!(#support::Reflect));
+    match names::ungrouped(ty) {
         Type::Reference(reference) if let Type::Slice(TypeSlice { elem, .. }) = names::ungrouped(&reference.elem) => {
-            let (kind, taken) = match reference.mutability {
-                None => ("input", quote!(&(impl #lanecast::Input<#elem> + ?Sized))),
-                Some(_) => ("output", quote!(&mut (impl #lanecast::Output<#elem> + ?Sized))),
+            let (kind, taken, writable) = match reference.mutability {
+                None => (quote!(input), quote!(&(impl #lanecast::Input<#elem> + ?Sized)), false),
+                Some(_) => (quote!(output), quote!(&mut (impl #lanecast::Output<#elem> + ?Sized)), true),
             };
-            (kind, taken, elem, quote!(#lanecast::DeviceType))
+            Ok(Parameter {
+                ty: taken,
+                bound: Some(bound(elem, quote!(#lanecast::DeviceType))),
+                passed: quote!(#arguments.#kind(#name);),
+                described: quote!(#support::slice_type::<#elem>(#writable)),
+                name,
+            })
         }
         Type::Reference(TypeReference { mutability: Some(_), .. }) => {
-            let advice = "a kernel can take only slices by `&mut`; take `&mut [T]`, or return the value";
-            return Err(Error::new_spanned(ty, advice));
+            let advice = "a kernel can take only slices by `&mut`; take `&mut [T]`, or take the value and return it";
+            Err(Error::new_spanned(ty, advice))
         }
-        Type::Reference(TypeReference { elem, .. }) => ("reference", quote!(#ty), elem, quote!(#support::Reflect)),
-        _ => ("value", quote!(#ty), ty, quote!(#support::Reflect)),
+        _ => {
+            let mut taken = (**ty).clone();
+            let mut slices = AnyStorage { support, is_found: false };
+            slices.visit_type_mut(&mut taken);
+            // With the type spelt out in both places, rustc reports a mistake in it once.
+            let given = if slices.is_found { quote!(_) } else { quote!(#ty) };
+            Ok(Parameter {
+                ty: quote!(#taken),
+                bound: generic_bound(ty, generics, &reflect),
+                passed: quote!(<#given as #reflect>::give(&mut #name, &mut #arguments);),
+                described: quote!(<#ty as #reflect>::ty()),
+                name,
+            })
+        }
+    }
+}
+
+/// `ty: path` for any lifetimes that `ty` leaves out, if that depends on the kernel's type parameters.
+fn generic_bound(ty: &Type, generics: &Generics, path: &TokenStream) -> Option<WherePredicate> {
+    struct Search<'a>(&'a Generics, bool);
+    impl VisitMut for Search<'_> {
+        fn visit_ident_mut(&mut self, name: &mut Ident) {
+            self.1 |= self.0.type_params().any(|parameter| parameter.ident == *name);
+        }
+        fn visit_lifetime_mut(&mut self, lifetime: &mut Lifetime) {
+            if lifetime.ident == "_" {
+                *lifetime = parse_quote!('__any);
+            }
+        }
+        fn visit_type_reference_mut(&mut self, reference: &mut TypeReference) {
+            reference.lifetime.get_or_insert(parse_quote!('_));
+            visit_mut::visit_type_reference_mut(self, reference);
+        }
+    }
+    let (mut search, mut ty) = (Search(generics, false), ty.clone());
+    let bounded = match &mut ty {
+        Type::Reference(reference) => &mut *reference.elem,
+        ty => ty,
     };
-    Ok(Parameter {
-        name,
-        ty: taken,
-        bound: bound(described, needs),
-        kind: format_ident!("{kind}"),
-        described: (**described).clone(),
-    })
+    search.visit_type_mut(bounded);
+    search.1.then(|| parse_quote!(for<'__any> #bounded: #path))
+}
+
+/// Lets each slice that is spelt out inside a type, as in `View2<&[T]>`, be a `Vec` or a `Buffer` too.
+struct AnyStorage<'a> {
+    support: &'a TokenStream,
+    is_found: bool,
+}
+
+impl VisitMut for AnyStorage<'_> {
+    fn visit_type_reference_mut(&mut self, reference: &mut TypeReference) {
+        let Type::Slice(TypeSlice { elem, .. }) = names::ungrouped(&reference.elem) else {
+            return visit_mut::visit_type_reference_mut(self, reference);
+        };
+        let support = self.support;
+        (*reference.elem, self.is_found) = (parse_quote!((impl #support::Elements<Element = #elem> + ?Sized)), true);
+    }
 }

@@ -6,8 +6,10 @@
 //! give code no meaning: they describe it exactly, or refuse it.
 
 mod body;
+mod closure;
 mod context;
 mod data;
+mod derives;
 mod groups;
 mod hiding;
 mod launch;
@@ -66,6 +68,15 @@ pub fn device(options: proc_macro::TokenStream, item: proc_macro::TokenStream) -
             )),
         }
     })
+}
+
+/// Makes a closure that a launch can take, for a parameter whose type has an `Fn` bound.
+///
+/// Its parameters need types. What it captures become arguments of the launch, so a new value compiles nothing anew.
+#[proc_macro]
+pub fn closure(input: proc_macro::TokenStream) -> proc_macro::TokenStream {
+    let closure = syn::parse(input).and_then(|closure| closure::expand(&Context::user(), closure));
+    closure.unwrap_or_else(Error::into_compile_error).into()
 }
 
 /// Defines a part of the kernel standard library. Only `lanecast` itself can use it.

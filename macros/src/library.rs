@@ -57,7 +57,7 @@ fn own_trait(context: &Context, mut item: ItemTrait) -> TokenStream {
 fn own_impl(context: &Context, mut item: ItemImpl) -> TokenStream {
     for member in &mut item.items {
         if let ImplItem::Fn(method) = member {
-            *member = ImplItem::Verbatim(sibling::method(context, method, quote!(self)));
+            *member = ImplItem::Verbatim(sibling::method(context, method, quote!(self), None));
         }
     }
     quote!(#item)

@@ -4,7 +4,7 @@
 
 use crate::{context::Context, names};
 use proc_macro2::TokenStream;
-use quote::quote;
+use quote::{ToTokens, quote};
 use syn::{
     punctuated::Punctuated,
     visit_mut::{self, VisitMut},
@@ -13,24 +13,25 @@ use syn::{
 
 /// The traits with one method that a kernel calls, which a `#[device] impl` may therefore define.
 const IMPLEMENTABLE: &str = "Add Sub Mul Div Rem BitAnd BitOr BitXor Shl Shr Neg Not AddAssign SubAssign MulAssign \
-    DivAssign RemAssign BitAndAssign BitOrAssign BitXorAssign ShlAssign ShrAssign PartialEq From Iterator";
+    DivAssign RemAssign BitAndAssign BitOrAssign BitXorAssign ShlAssign ShrAssign PartialEq PartialOrd Ord \
+    Clone Default Index IndexMut From Iterator";
 
 /// The mirror that an `impl` of `path` defines: for `Mul<R>` it is `Mirror<Mul, R>`.
 pub fn of_impl(context: &Context, path: &Path) -> Option<TokenStream> {
     let name = &path.segments.last()?.ident;
-    (names::is_listed(IMPLEMENTABLE, name) || context.is_library && names::is_listed("ForEach PartialOrd", name))
+    (names::is_listed(IMPLEMENTABLE, name) || context.is_library && names::is_listed("ForEach Try", name))
         .then(|| mirror(context, path, name))
 }
 
-fn mirror(context: &Context, path: &Path, operator: &Ident) -> TokenStream {
-    let right = match path.segments.last().map(|segment| &segment.arguments) {
-        Some(PathArguments::AngleBracketed(list)) => {
-            list.args.first().filter(|argument| matches!(argument, GenericArgument::Type(_)))
-        }
-        _ => None,
-    };
-    let support = &context.support;
+pub fn mirror(context: &Context, path: &Path, operator: &Ident) -> TokenStream {
+    let (support, right) = (&context.support, right_operand(path));
     quote!(#support::Mirror<#support::operator::#operator, #right>)
+}
+
+/// The `R` of `Mul<R>`.
+pub fn right_operand(path: &Path) -> Option<&GenericArgument> {
+    let PathArguments::AngleBracketed(list) = &path.segments.last()?.arguments else { return None };
+    list.args.first().filter(|argument| matches!(argument, GenericArgument::Type(_)))
 }
 
 /// Adds its mirror to each std bound that it visits.
@@ -50,12 +51,13 @@ impl Strengthen<'_> {
         let (name, support) = (&path.segments.last()?.ident, &self.0.support);
         let named = |operator| mirror(self.0, path, &Ident::new(operator, name.span()));
         match name.to_string().as_str() {
-            "Default" => Some(quote!(#support::Reflect)),
+            "Index" | "IndexMut" => Some(named("Subscript")),
             "Into" => Some(named("Into")),
             "Eq" => Some(named("PartialEq")),
             "PartialOrd" | "Ord" => {
                 let (order, equality) = (named("PartialOrd"), named("PartialEq"));
-                Some(quote!(#order + #equality))
+                let total = (name == "Ord").then(|| named("Ord")).into_iter();
+                Some(quote!(#order + #equality #(+ #total)*))
             }
             "Iterator" | "DoubleEndedIterator" | "ExactSizeIterator" => Some(quote!(#support::Iterate)),
             "IntoIterator" => Some(quote!(#support::IntoIterate)),
@@ -89,7 +91,12 @@ impl VisitMut for QualifyOutput<'_> {
             && owner.ident == "Self"
             && names::is_listed("Output Item", &name.ident)
         {
-            let path = self.0;
+            let path = match right_operand(self.0) {
+                Some(index) if self.0.segments.last().is_some_and(|last| last.ident == "IndexMut") => {
+                    quote!(::core::ops::Index<#index>)
+                }
+                _ => self.0.to_token_stream(),
+            };
             *ty = parse_quote!(<Self as #path>::#name);
         }
     }

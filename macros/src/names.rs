@@ -1,8 +1,8 @@
 //! What can be told from a name alone. Each guess made here is checked later, so a wrong one is an error.
 
-use proc_macro2::Ident;
-use quote::format_ident;
-use syn::{Type, ext::IdentExt};
+use proc_macro2::{Ident, TokenStream};
+use quote::{format_ident, quote};
+use syn::{Path, Type, TypeParamBound, ext::IdentExt};
 
 const SCALARS: &str = "bool i8 i16 i32 i64 isize u8 u16 u32 u64 usize f32 f64";
 
@@ -90,4 +90,32 @@ pub fn of_type(ty: &Type) -> Option<&Ident> {
         Type::Path(ty) if ty.qself.is_none() => ty.path.get_ident(),
         _ => None,
     }
+}
+
+/// The name of the macro at `path`, if that could be one of std's.
+pub fn of_std_macro(path: &Path) -> Option<&Ident> {
+    let (first, last) = (&path.segments.first()?.ident, &path.segments.last()?.ident);
+    (path.segments.len() == 1 || is_listed("std core", first)).then_some(last)
+}
+
+/// A block that rustc refuses as ambiguous unless each of `names` is std's macro.
+pub fn check_std_macros<'a>(support: &TokenStream, names: impl IntoIterator<Item = &'a Ident>) -> Option<TokenStream> {
+    let names: Vec<_> = names.into_iter().collect();
+    (!names.is_empty()).then(|| quote!({ use #support::std_macros::*; #(use #names as _;)* }))
+}
+
+/// Whether it is one of the `Fn` traits.
+pub fn is_call_bound(bound: &TypeParamBound) -> bool {
+    matches!(bound, TypeParamBound::Trait(bound)
+        if bound.path.segments.last().is_some_and(|last| is_listed("Fn FnMut FnOnce", &last.ident)))
+}
+
+/// Whether a call of `path` with this many arguments is taken for one of std's that allocates.
+pub fn allocates(path: &Path, arguments: usize) -> bool {
+    let names: Vec<String> = path.segments.iter().rev().take(2).map(|segment| segment.ident.to_string()).collect();
+    let [function, owner] = &names[..] else { return false };
+    matches!(
+        (owner.as_str(), function.as_str(), arguments),
+        ("Vec", "new", 0) | ("Vec", "with_capacity", 1) | ("Box", "new", 1) | ("String", ..)
+    )
 }

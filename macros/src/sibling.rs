@@ -24,11 +24,16 @@ pub fn twin(context: &Context, function: &ItemFn, more_members: TokenStream) -> 
     }
 }
 
-/// The sibling of a method, whose `self` has the type of the expression `receiver`.
-pub fn method(context: &Context, method: &ImplItemFn, receiver: TokenStream) -> TokenStream {
+/// The sibling of a method, whose `self` has the type of the expression `receiver`. It starts with `check`.
+pub fn method(
+    context: &Context,
+    method: &ImplItemFn,
+    receiver: TokenStream,
+    check: Option<TokenStream>,
+) -> TokenStream {
     let ((attributes, signature), visibility) = (header(context, &method.attrs, &method.sig), &method.vis);
     let body = body(context, &method.attrs, &method.sig, &method.block, receiver);
-    quote!(#attributes #visibility #signature #body)
+    quote!(#attributes #visibility #signature { #check #body })
 }
 
 /// The attributes and signature of a method's sibling, which exists just when the method does.
@@ -82,6 +87,15 @@ pub fn body(
         let #result = #support::Witness;
         #support::described(#result, move || #description)
     })
+}
+
+/// The generic arguments that pass on a function's own.
+pub fn turbofish(generics: &Generics) -> TokenStream {
+    let names = generics.params.iter().filter_map(|parameter| match parameter {
+        GenericParam::Type(TypeParam { ident, .. }) | GenericParam::Const(ConstParam { ident, .. }) => Some(ident),
+        GenericParam::Lifetime(_) => None,
+    });
+    quote!(::<#(#names),*>)
 }
 
 pub fn result_type(signature: &Signature) -> TokenStream {

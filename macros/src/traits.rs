@@ -8,8 +8,8 @@ use quote::{ToTokens, quote};
 use syn::{visit_mut::VisitMut, *};
 
 /// Std's traits that have no mirror, so that an `impl` gets advice rather than errors about generated names.
-const UNMIRRORED: &str = "Clone Copy Debug Default Deref DerefMut Display Drop Eq Hash Index IndexMut Into IntoIterator \
-    DoubleEndedIterator ExactSizeIterator Ord PartialOrd";
+const UNMIRRORED: &str =
+    "Debug Deref DerefMut Display Drop Hash Into IntoIterator DoubleEndedIterator ExactSizeIterator";
 
 pub fn definition(context: &Context, mut item: ItemTrait) -> Result<TokenStream> {
     let (strengthen, support, hidden) = (Strengthen(context), &context.support, hidden());
@@ -50,6 +50,9 @@ pub fn implementation(context: &Context, mut item: ItemImpl) -> Result<TokenStre
         let siblings = inherent_siblings(context, &item, &item.self_ty, quote!(self))?;
         return Ok(quote!(#item #siblings));
     };
+    if path.segments.last().is_some_and(|marker| names::is_listed("Copy Eq", &marker.ident)) {
+        return Ok(item.into_token_stream());
+    }
     if let Some(mirror) = mirror_impl(context, &item)? {
         let form = iterator_form(context, &item, path);
         return Ok(quote!(#item #mirror #form));
@@ -97,7 +100,11 @@ pub fn inherent_siblings(
 }
 
 pub fn siblings(context: &Context, item: &ItemImpl, receiver: TokenStream) -> Result<TokenStream> {
-    Ok(methods(item)?.into_iter().map(|method| sibling::method(context, method, receiver.clone())).collect())
+    let check = |method: &ImplItemFn| hiding::check_generic(context, item, &method.sig);
+    Ok(methods(item)?
+        .into_iter()
+        .map(|method| sibling::method(context, method, receiver.clone(), check(method)))
+        .collect())
 }
 
 /// The `impl` of the trait's mirror, if it has one.
@@ -136,7 +143,23 @@ pub fn mirror_impl(context: &Context, item: &ItemImpl) -> Result<Option<TokenStr
     let (result, result_type) = (body::result_witness(), sibling::result_type(&method.sig));
     let (description, where_clause) =
         (body::describe(context, &method.attrs, &method.sig, &method.block), &generics.where_clause);
+    // A user's own impls help to explain an error, and the library's do not.
+    let unlisted = context.is_library.then(|| quote!(#[diagnostic::do_not_recommend]));
+    let subscript = path.segments.last().filter(|last| last.ident == "Index").map(|last| {
+        let (subscript, index) = (Ident::new("Subscript", last.ident.span()), mirror::right_operand(path));
+        let subscript = mirror::mirror(context, path, &subscript);
+        quote! {
+            #hidden impl #generics #subscript for #ty #where_clause {
+                fn callee() -> #support::Callee {
+                    use #support::NoIndexMut;
+                    #support::Callee::Index(<Self as #mirror>::callee, #support::IndexMutOf::<Self, #index>::CALLEE)
+                }
+            }
+        }
+    });
     Ok(Some(quote! {
+        #subscript
+        #unlisted
         #hidden impl #generics #mirror for #ty #where_clause {
             fn callee() -> #support::Callee {
                 #(#witnesses)*

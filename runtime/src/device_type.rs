@@ -11,7 +11,7 @@ use lanecast_compiler::front::Layout;
     label = "not a scalar, a vector, or an array or `#[device]` struct of those",
     note = "a struct needs `#[device]` and `#[derive(Clone, Copy)]`; enums, tuples and references cannot be elements"
 )]
-pub trait DeviceType: Copy + Send + Sync + 'static {
+pub trait DeviceType: crate::__private::Reflect + Copy + Send + Sync + 'static {
     #[doc(hidden)]
     fn layout() -> Layout;
 }

@@ -13,6 +13,7 @@ mod backend;
 mod buffer;
 mod cache;
 mod check;
+mod closure;
 mod cpu;
 mod device;
 mod device_type;
@@ -27,25 +28,30 @@ mod random_ir;
 mod slice;
 mod special;
 mod vector;
+mod view;
 
 pub use buffer::Buffer;
+pub use closure::Closure;
 pub use device::Device;
 pub use device_type::DeviceType;
 pub use error::{Error, Fault};
 pub use float::Float;
 pub use half::f16;
 pub use lanecast_compiler::{Diagnostic, Location};
-pub use lanecast_macros::{device, kernel};
+pub use lanecast_macros::{closure, device, kernel};
 pub use parallel_loop::{Parallel, Space, Stage, parallel};
 pub use random::Random;
 pub use slice::{Input, Output};
 pub use special::{erf, rsqrt};
 pub use vector::*;
+pub use view::{View2, View3};
 
 /// What a file with kernels needs: `use lanecast::prelude::*;`.
 pub mod prelude {
     pub use crate::vector::*;
     pub use crate::{Buffer, Device, DeviceType, Float, Random, device, erf, f16, kernel, parallel, rsqrt};
+    pub use crate::{View2, View3};
+    pub use lanecast_macros::closure;
     // The vectors keep their methods beside a type of the user's that has this name.
     pub use crate::Vector as _;
     // These twins let a kernel call std's functions by their bare names. They are types, so they hide no function.

@@ -6,6 +6,7 @@
 mod harness;
 
 mod abstractions;
+mod arguments;
 mod borders;
 mod cases;
 mod control;
@@ -26,4 +27,6 @@ mod recursion;
 mod reductions;
 mod refusals;
 mod scalars;
+mod std_traits;
+mod syntax;
 mod vectors;

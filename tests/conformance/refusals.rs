@@ -64,33 +64,91 @@ fn leaving_a_parallel_loop_early() {
 }
 
 #[test]
-fn choosing_a_function_at_run_time() {
-    #[kernel]
-    fn choose(is_floor: bool, x: f32) -> f32 {
-        let round = if is_floor { f32::floor } else { f32::ceil };
-        round(x)
+fn assigning_a_variable_that_a_closure_has_taken() {
+    #[device]
+    struct Token(u32);
+    #[device]
+    fn spend(token: Token) -> u32 {
+        token.0
     }
-    refused!(choose(true, 0.5), "branch around the call", "if is_floor");
+    #[kernel]
+    fn moved() -> u32 {
+        let mut token = Token(1);
+        let later = || spend(token);
+        token = Token(2);
+        later() * 10 + token.0
+    }
+    #[kernel]
+    fn reborrowed(mut rest: &[u32]) -> u32 {
+        let (first, mut total) = (|| rest[0], 0);
+        while !rest.is_empty() {
+            total += first();
+            rest = &rest[1..];
+        }
+        total
+    }
+    refused!(moved(), "`token` is assigned while a closure", "later() * 10");
+    refused!(reborrowed(&[1, 2]), "`rest` is assigned while a closure", "rest = &rest[1..]");
 }
 
 #[test]
-fn indexing_a_users_type() {
+fn writing_through_an_unmarked_index_mut() {
     #[device]
-    struct Reversed([u32; 2]);
+    struct Pair([u32; 2]);
 
-    impl std::ops::Index<usize> for Reversed {
+    #[device]
+    impl std::ops::Index<usize> for Pair {
         type Output = u32;
 
         fn index(&self, index: usize) -> &u32 {
-            &self.0[1 - index]
+            &self.0[index]
+        }
+    }
+
+    impl std::ops::IndexMut<usize> for Pair {
+        fn index_mut(&mut self, index: usize) -> &mut u32 {
+            &mut self.0[index]
         }
     }
 
     #[kernel]
-    fn first(pair: Reversed) -> u32 {
-        pair[0]
+    fn clear(mut pair: Pair) {
+        pair[0] = 0;
     }
-    refused!(first(Reversed([1, 2])), "only arrays and slices", "pair[0]");
+    refused!(clear(Pair([1, 2])), "`IndexMut` needs `#[device]`", "pair[0] = 0");
+}
+
+#[test]
+fn a_slice_in_an_enum() {
+    #[kernel]
+    fn optional(weights: Option<&[f32]>) -> bool {
+        weights.is_some()
+    }
+    refused!(optional(Some(&[1.0f32][..])), "`weights` has a slice in an enum", "fn optional");
+}
+
+#[test]
+fn a_kernel_that_is_too_large_once_inlined() {
+    /// Each level calls the one below four times.
+    macro_rules! levels {
+        ($below:ident) => {};
+        ($below:ident $level:ident $($above:ident)*) => {
+            #[device]
+            fn $level(x: u32) -> u32 { $below($below($below($below(x)))) }
+            levels!($level $($above)*);
+        };
+    }
+    #[device]
+    fn a(x: u32) -> u32 {
+        x
+    }
+    levels!(a b c d e f g h i j k l m n o p);
+    #[kernel]
+    fn vast(x: u32) -> u32 {
+        p(x)
+    }
+    let refusal = vast::launch(&Device::open("check").unwrap(), 1).unwrap_err().to_string();
+    assert!(refusal.contains("too large once its calls are inlined"), "{refusal}");
 }
 
 #[test]

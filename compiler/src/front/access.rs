@@ -20,6 +20,11 @@ impl Evaluator<'_> {
                 let vector = self.read(vector)?.leaf();
                 Ok(Value::Leaf(self.builder.extract(vector, *lane)))
             }
+            // What a pattern leaves of an array is an array.
+            &Place::Slice { len, .. } if let Some(len) = self.builder.known(len) => {
+                let elements = self.read_elements(place, len as usize)?;
+                self.array(elements)
+            }
             Place::Slice { .. } => self.refuse("a kernel cannot use a whole slice as a value; index it"),
             Place::Memory { access, index, layout } => match &**layout {
                 Layout::Scalar(scalar) => Ok(Value::Leaf(self.builder.op(Op::Load(*access), &[*index], *scalar))),
@@ -89,7 +94,7 @@ impl Evaluator<'_> {
 
     pub(super) fn write(&mut self, place: &Place, value: &Value) -> Flow<()> {
         match (place, value) {
-            (Place::Value(_) | Place::Slice { .. }, _) => unreachable!("not a place that can be written"),
+            (Place::Value(_), _) => unreachable!("not a place that can be written"),
             (Place::Either(choice), _) => self.for_the_case(choice, |this, place| this.write(place, value)),
             (Place::Lane(vector, lane), _) => {
                 let old = self.read(vector)?.leaf();
@@ -100,6 +105,13 @@ impl Evaluator<'_> {
             }
             (_, Value::Array(_) | Value::Repeat(..) | Value::Stored(_)) => {
                 self.copy(place, &Place::Value(value.clone()))
+            }
+            (Place::Slice { .. }, _) => unreachable!("only an array is written to several elements"),
+            // It may have become a `fn` pointer, which is a reference to a function.
+            (&Place::Local { node, element }, Value::Record(kind, fields))
+                if kind.is_callable() && fields.is_empty() =>
+            {
+                self.write_reference(node, element, &Place::Value(value.clone()))
             }
             (_, Value::Record(kind, fields)) => {
                 self.shape_record(place, kind, fields.len())?;
@@ -147,14 +159,14 @@ impl Evaluator<'_> {
                 self.storage.nodes[node].shape = Shape::Record(kind.clone(), fields);
                 Ok(())
             }
-            Shape::Record(held, fields) if held.is_same(kind) && fields.len() == count => Ok(()),
+            Shape::Record(held, fields) if held == kind && fields.len() == count => Ok(()),
             _ => self.refuse_mixture(),
         }
     }
 
     /// Only a coercion gives values of one type different shapes.
     pub(super) fn refuse_mixture<T>(&self) -> Flow<T> {
-        self.refuse("a kernel cannot choose between functions or trait objects at run time; branch around the call")
+        self.refuse("a kernel cannot choose between trait objects at run time; use an enum and `match`")
     }
 
     fn write_reference(&mut self, node: NodeId, element: ir::Value, target: &Place) -> Flow<()> {
@@ -214,6 +226,9 @@ impl Evaluator<'_> {
                     fields.iter().map(|field| self.split(&Place::Value(field.clone()))).unzip();
                 (Target::Fields(targets), Value::Record(kind.clone(), payloads.into()))
             }
+            Place::Value(Value::Record(kind, fields)) if kind.is_callable() => {
+                (Target::Callable(kind.clone()), Value::tuple(fields.clone()))
+            }
             Place::Value(value) => {
                 let is_reference = matches!(value, Value::Reference(_));
                 (Target::Value { len: self.array_len(place), is_reference }, value.clone())
@@ -235,7 +250,9 @@ impl Evaluator<'_> {
 
 fn join(target: &Target, payload: &Value) -> Place {
     match target {
-        Target::Value { .. } | Target::Stored(_) | Target::Fields(_) => Place::Value(join_value(target, payload)),
+        Target::Value { .. } | Target::Stored(_) | Target::Fields(_) | Target::Callable(_) => {
+            Place::Value(join_value(target, payload))
+        }
         Target::Local(node) => Place::Local { node: *node, element: payload.leaf() },
         Target::Memory(access, layout) => {
             Place::Memory { access: *access, index: payload.leaf(), layout: layout.clone() }
@@ -251,6 +268,7 @@ fn join(target: &Target, payload: &Value) -> Place {
 fn join_value(target: &Target, payload: &Value) -> Value {
     match (target, payload) {
         (Target::Stored(root), _) => Value::Stored(*root),
+        (Target::Callable(kind), Value::Record(_, fields)) => Value::Record(kind.clone(), fields.clone()),
         (Target::Fields(targets), Value::Record(kind, payloads)) => {
             Value::Record(kind.clone(), targets.iter().zip(&**payloads).map(|(a, b)| join_value(a, b)).collect())
         }

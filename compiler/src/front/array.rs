@@ -69,11 +69,15 @@ impl Evaluator<'_> {
                 if self.storage.slot(node).role == Role::Table && self.builder.known(element).is_some());
             return self.store_array(place, if is_constant { Role::Table } else { Role::Array });
         }
+        Ok(Value::Array(self.read_elements(place, len)?.into()))
+    }
+
+    pub(super) fn read_elements(&mut self, place: &Place, len: usize) -> Flow<Vec<Value>> {
         let elements = (0..len).map(|position| {
             let position = self.index(position);
             self.element(place, position).and_then(|element| self.read(&element))
         });
-        Ok(Value::Array(elements.collect::<Flow<_>>()?))
+        elements.collect()
     }
 
     /// About how many IR values reading `place` would give.
@@ -105,6 +109,13 @@ impl Evaluator<'_> {
             }
             Place::Memory { layout, .. } if let Layout::Array(_, len) = **layout => Some(len),
             _ => None,
+        }
+    }
+
+    pub(super) fn has_elements(&self, place: &Place) -> bool {
+        match place {
+            Place::Either(choice) => self.has_elements(&choice.cases[0].1),
+            _ => matches!(place, Place::Slice { .. }) || self.array_len(place).is_some(),
         }
     }
 
@@ -150,7 +161,7 @@ impl Evaluator<'_> {
         self.measure(place, &|this, place| match (place, this.array_len(place)) {
             (Place::Slice { len, .. }, _) => Ok(*len),
             (_, Some(len)) => Ok(this.index(len)),
-            _ => this.refuse("a kernel can index only arrays and slices; give the type a method instead of `Index`"),
+            _ => this.refuse("a kernel can take elements only of arrays and slices"),
         })
     }
 

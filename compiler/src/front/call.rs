@@ -4,7 +4,7 @@ use super::control::{Jump, OpenLabel};
 use super::storage::Site;
 use super::syntax::{At, Closure, Expr, Fact, Mention, Part, Routine};
 use super::value::{ClosureKind, Kind, Place, Value};
-use super::witness::{Callee, Constant, Describe, Instance, Witness};
+use super::witness::{Callee, Constant, Derived, Describe, Instance, References, Witness};
 use super::{Evaluator, Flow};
 use crate::Location;
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -29,6 +29,8 @@ pub enum Resolved {
     Function(Rc<Instance>),
     Constant(fn() -> Constant),
     Builtin,
+    Derived(Rc<Derived>),
+    Index(Describe, Option<Describe>),
 }
 
 /// What is known of calls, in every pass.
@@ -48,6 +50,8 @@ impl Calls {
             Callee::Function(instance) => Resolved::Function(Rc::new(instance)),
             Callee::Constant(constant) => Resolved::Constant(constant),
             Callee::Builtin => Resolved::Builtin,
+            Callee::Derived(derived) => Resolved::Derived(Rc::new(derived)),
+            Callee::Index(shared, mutable) => Resolved::Index(shared, mutable),
         });
         resolved.clone()
     }
@@ -89,7 +93,8 @@ impl Evaluator<'_> {
         match self.calls.resolve(callee) {
             Resolved::Function(instance) => self.call_function(instance, arguments),
             Resolved::Constant(constant) => self.constant(constant),
-            Resolved::Builtin => unreachable!("only an operator is built in"),
+            Resolved::Derived(derived) => self.call_derived(&derived, arguments),
+            Resolved::Builtin | Resolved::Index(..) => unreachable!("only an operator has such a callee"),
         }
     }
 
@@ -100,11 +105,16 @@ impl Evaluator<'_> {
         receiver: &'static Expr,
         arguments: &'static [Expr],
     ) -> Flow<Value> {
-        let place = self.place(receiver)?;
         self.locate(at);
         let callee = self.callee_fact(fact)?;
+        let wanted = match self.calls.resolve(callee) {
+            Resolved::Function(instance) => instance.receiver,
+            // Of the rest only a derived `clone` is a method.
+            _ => References { count: 1, is_mutable: false },
+        };
+        let place = self.place_for(receiver, wanted.is_mutable)?;
+        self.locate(at);
         // Rust has followed or added references until the receiver has as many as `self`.
-        let wanted = self.calls.instance(callee).receiver;
         let mut values = vec![match self.with_references(place.clone(), wanted.count)? {
             Some(receiver) => self.read(&receiver)?,
             None => self.borrow(place, wanted.is_mutable)?,
@@ -117,6 +127,7 @@ impl Evaluator<'_> {
     pub(super) fn closure(&mut self, syntax: &'static Closure) -> Flow<Value> {
         let instance = self.frame().instance.clone();
         let places: Vec<Place> = captures(syntax, &instance).into_iter().map(|binding| self.bound(binding)).collect();
+        self.note_captures(syntax, &places);
         let has_state = syntax.is_move && places.iter().any(|place| !matches!(place, Place::Value(_)));
         let fields = places
             .into_iter()
@@ -127,9 +138,13 @@ impl Evaluator<'_> {
     /// Calls the function or closure at `place`.
     pub(super) fn call_value(&mut self, place: Place, mut arguments: Vec<Value>) -> Flow<Value> {
         let (place, _) = self.referent(place)?;
+        if let Place::Either(choice) = &place {
+            return self.switch(choice, |this, case| this.call_value(case.clone(), arguments.clone()));
+        }
         let callee = self.read(&place)?;
         match &callee {
-            Value::Record(Kind::Function(function), _) => self.call(*function, arguments),
+            Value::Record(Kind::Function(function), first) => self.call(*function, [first, &arguments[..]].concat()),
+            &Value::Record(Kind::Constructor(adt, variant), _) => Ok(self.adt(adt, variant, arguments)),
             Value::Record(Kind::LoopBody(position), _) => self.loop_body(*position, arguments.remove(0)),
             Value::Record(Kind::Closure(ClosureKind { syntax, instance, has_state }), _) => {
                 let place = if *has_state { self.make_writable(place)? } else { Place::Value(callee.clone()) };
@@ -138,7 +153,10 @@ impl Evaluator<'_> {
                     let field = self.field(&place, Part::FromStart(position))?;
                     captured.push((binding, if syntax.is_move { field } else { self.follow(&field)? }));
                 }
-                self.enter(&syntax.routine, instance.clone(), captured, arguments)
+                let places: Vec<Place> = captured.iter().map(|(_, place)| place.clone()).collect();
+                self.using_captures(syntax, &places, |this| {
+                    this.enter(&syntax.routine, instance.clone(), captured, arguments)
+                })
             }
             _ => self.refuse("a kernel can call only `#[device]` functions and its own closures"),
         }

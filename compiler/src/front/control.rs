@@ -1,7 +1,8 @@
 //! Branches, loops and jumps. What each construct gives is written to a slot on the way out, and read after it.
 
+use super::pattern::borrows_mutably;
 use super::storage::{Home, NodeId, Role};
-use super::syntax::{At, Condition, Expr, ForLoop, Label};
+use super::syntax::{At, Condition, Expr, Fact, ForLoop, Label};
 use super::value::{Choice, Kind, Place, Value};
 use super::{Evaluator, Flow, Stop};
 use crate::ir::{self, CompareOp, Depth, Target, UnaryOp};
@@ -24,6 +25,11 @@ impl Nesting {
 
     pub fn loops(&self) -> usize {
         self.homes.len() - 1
+    }
+
+    /// The outermost of the open loops that are inside the first `loops`.
+    pub fn inside(&self, loops: usize) -> Option<Home> {
+        self.homes.get(loops + 1).map(|&(home, _)| home)
     }
 
     pub fn is_open(&self, home: Home) -> bool {
@@ -181,7 +187,7 @@ impl Evaluator<'_> {
         match condition {
             Condition::Holds(expr) => Ok((self.value(expr)?.leaf(), None)),
             Condition::Let(at, pattern, expr) => {
-                let place = self.place(expr)?;
+                let place = self.place_for(expr, borrows_mutably(pattern))?;
                 self.locate(at);
                 Ok((self.matches(pattern, &place)?, Some(place)))
             }
@@ -240,6 +246,24 @@ impl Evaluator<'_> {
             true => this.assume(condition, tested.as_ref()).and_then(|()| this.value(yes)),
             false => this.value(no),
         })
+    }
+
+    /// `operand?`
+    pub(super) fn propagate(&mut self, at: &'static At, convert: Fact, operand: &'static Expr) -> Flow<Value> {
+        let operand = self.value(operand)?;
+        self.locate(at);
+        let (place, convert) = (Place::Value(operand.clone()), self.callee_fact(convert)?);
+        let variants = self.enum_at(&place).expect("an `Option` or a `Result`").variants;
+        let success = variants.iter().position(|variant| matches!(variant.name, "Some" | "Ok")).expect("one of them");
+        let succeeded = self.is_variant(&place, success as u32)?;
+        self.branch(succeeded, |this, succeeded| {
+            if succeeded {
+                return Ok(Value::unit());
+            }
+            let failure = this.call(convert, vec![operand.clone()])?;
+            this.jump(this.frame().exit.expect("a routine with a `?`"), &failure)
+        })?;
+        self.payload(&place, success as u32).and_then(|payload| self.read(&payload))
     }
 
     fn with_label(

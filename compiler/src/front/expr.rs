@@ -13,20 +13,25 @@ const MAX_STEPS: usize = 500_000;
 impl Evaluator<'_> {
     /// Evaluates `expr` without reading it, if it is a place.
     pub(super) fn place(&mut self, expr: &'static Expr) -> Flow<Place> {
+        self.place_for(expr, false)
+    }
+
+    /// A place that will be written or borrowed mutably is indexed with `index_mut`.
+    pub(super) fn place_for(&mut self, expr: &'static Expr, is_mutable: bool) -> Flow<Place> {
         match expr {
             Expr::Local(mention) => Ok(self.local(*mention)),
             Expr::Field(at, base, name) => {
-                let base = self.base(base)?;
+                let base = self.base(base, is_mutable)?;
                 self.locate(at);
                 self.field(&base, Part::Named(name))
             }
-            Expr::Index(at, base, index) => {
-                let (base, index) = (self.base(base)?, self.value(index)?);
+            Expr::Index(at, callee, base, index) => {
+                let (base, index) = (self.base(base, is_mutable)?, self.value(index)?);
                 self.locate(at);
-                self.checked_index(&base, &index)
+                self.subscript(*callee, base, index, is_mutable)
             }
             Expr::Deref(at, reference, references) => {
-                let reference = self.place(reference)?;
+                let reference = self.place_for(reference, is_mutable)?;
                 self.locate(at);
                 let target = self.follow(&reference)?;
                 Ok(self.with_references(target.clone(), self.count_fact(*references))?.unwrap_or(target))
@@ -36,8 +41,8 @@ impl Evaluator<'_> {
     }
 
     /// What a field or an element is taken from.
-    fn base(&mut self, expr: &'static Expr) -> Flow<Place> {
-        let place = self.place(expr)?;
+    fn base(&mut self, expr: &'static Expr, is_mutable: bool) -> Flow<Place> {
+        let place = self.place_for(expr, is_mutable)?;
         Ok(self.referent(place)?.0)
     }
 
@@ -67,6 +72,7 @@ impl Evaluator<'_> {
                 self.locate(at);
                 self.labelled_block(*label, body)
             }
+            Expr::Try(at, convert, operand) => self.propagate(at, *convert, operand),
             Expr::Primitive(primitive, operands) => self.primitive(*primitive, operands),
             Expr::Break(..) | Expr::Continue(..) | Expr::Return(..) => self.jump_expr(expr),
             Expr::Assign(..) | Expr::CompoundAssign(..) | Expr::Panic(..) => self.effect(expr).map(|()| Value::unit()),
@@ -131,7 +137,7 @@ impl Evaluator<'_> {
                 Ok(range_value(start, end.map(|end| self.value(end)).transpose()?, *is_inclusive))
             }
             Expr::Borrow(at, place, is_mutable) => {
-                let place = self.place(place)?;
+                let place = self.place_for(place, *is_mutable)?;
                 self.locate(at);
                 self.borrow(place, *is_mutable)
             }
@@ -180,7 +186,7 @@ impl Evaluator<'_> {
                 self.read(&part).and_then(|part| self.assign(at, to, part))
             }),
             _ => {
-                let place = self.place(to)?;
+                let place = self.place_for(to, true)?;
                 self.locate(at);
                 self.assign_to(&place, &value)
             }
@@ -192,7 +198,15 @@ impl Evaluator<'_> {
         let given = given.collect::<Flow<Vec<_>>>()?;
         let base = construct.base.as_ref().map(|base| self.place(base)).transpose()?;
         self.locate(at);
-        let Witness::Adt(adt) = self.witness(construct.adt) else { panic!("a witness is not of a struct or an enum") };
+        let adt = match self.witness(construct.adt) {
+            Witness::Adt(adt) => adt,
+            Witness::Constructor(adt) => {
+                let is_self = adt.kind != AdtKind::Enum && construct.name.is_none();
+                let variant = if is_self { 0 } else { self.variant_named(adt, construct.name)? };
+                return Ok(Value::Record(Kind::Constructor(adt, variant), [].into()));
+            }
+            _ => panic!("a witness is not of a struct or an enum"),
+        };
         // Without braces, a capitalised name might be a function or a constant that only has this type.
         let has_braces = base.is_some() || given.iter().any(|(name, _)| name.parse::<usize>().is_err());
         let is_certain = adt.kind != AdtKind::Enum && (has_braces || construct.name.is_none());
@@ -236,16 +250,36 @@ impl Evaluator<'_> {
         ))
     }
 
+    /// What is at `place`, if it is a scalar.
+    fn scalar_at(&mut self, place: &Place) -> Flow<Option<ir::Value>> {
+        Ok(match place {
+            _ if self.has_elements(place) => None,
+            _ if let Value::Leaf(leaf) = self.read(place)? => {
+                Some(leaf).filter(|&leaf| !self.builder.ty(leaf).is_vector())
+            }
+            _ => None,
+        })
+    }
+
     fn panic(&mut self, at: &'static At, panic: &'static Panic) -> Flow<()> {
         let holds = match &panic.unless {
             Some(condition) => self.value(condition)?.leaf(),
             None => self.truth(false),
         };
         let assert = |this: &mut Self, holds| {
-            let arguments = panic.arguments.iter().map(|expr| this.value(expr).and_then(|value| this.operand(value)));
-            let arguments = arguments.collect::<Flow<Vec<_>>>()?;
+            let (mut pieces, mut shown) = (vec![panic.pieces[0].to_string()], Vec::new());
+            for (argument, &text) in panic.arguments.iter().zip(&panic.pieces[1..]) {
+                let (argument, _) = this.place(argument).and_then(|place| this.referent(place))?;
+                match this.scalar_at(&argument)? {
+                    Some(scalar) => {
+                        shown.push(scalar);
+                        pieces.push(text.into());
+                    }
+                    None => pieces[shown.len()] += &format!("..{text}"),
+                }
+            }
             this.locate(at);
-            this.assert(holds, panic.pieces, &arguments)
+            this.assert(holds, &pieces.iter().map(String::as_str).collect::<Vec<_>>(), &shown)
         };
         // Rust evaluates the arguments only if it panics. Where that cannot be seen, a plain check is cheaper.
         if panic.arguments.iter().all(|expr| matches!(expr, Expr::Local(_) | Expr::Literal(..) | Expr::Constant(..))) {

@@ -2,8 +2,8 @@
 
 use super::storage::Role;
 use super::syntax::{Fact, Part};
-use super::value::{Choice, Place, Value};
-use super::witness::{Adt, AdtKind, Constant, Kernel, Layout, Parameter, Type, Witness};
+use super::value::{Choice, Kind, Place, Value};
+use super::witness::{Adt, AdtKind, Constant, Kernel, Layout, Type, Witness};
 use super::{Evaluator, Flow, Stop, location};
 use crate::Diagnostic;
 use crate::ir::{self, CompareOp, Label, MemoryData, MemoryKind, Scalar};
@@ -17,7 +17,8 @@ impl Type {
             Self::Scalar(scalar) => vec![*scalar],
             Self::Tuple(fields) => all(fields),
             Self::Array(element, len) => element.words().repeat(*len),
-            Self::Reference(target) => target.words(),
+            Self::Reference(inner) | Self::Closure(inner, _) => inner.words(),
+            Self::Slice { .. } => vec![Scalar::U64],
             Self::Adt(Adt { kind: AdtKind::Enum, .. }, variants) => {
                 let largest = variants.iter().map(|fields| all(fields).len()).max().unwrap_or(0);
                 [vec![Scalar::U32], vec![Scalar::U64; largest]].concat()
@@ -41,22 +42,13 @@ impl Evaluator<'_> {
 
     fn launch(&mut self, kernel: &Kernel, result_words: &[Scalar]) -> Flow<()> {
         // The slices come first among the memories, so that a reference's target is the same in every pass.
-        let mut slices = Vec::new();
-        for (name, parameter) in &kernel.parameters {
-            if let Parameter::Slice { element, writable } = parameter {
-                slices.push(self.slice_memory(name, element, *writable)?);
-            }
+        for (name, ty) in &kernel.parameters {
+            self.add_slices(name, ty, true)?;
         }
-        let mut slices = slices.into_iter();
-        let arguments = kernel.parameters.iter().map(|(_, parameter)| match parameter {
-            Parameter::Slice { .. } => {
-                let (whole, len) = (slices.next().expect("just made").into(), self.builder.parameter(Scalar::U64));
-                Ok(Value::reference(Place::Slice { whole, start: self.index(0), len }))
-            }
-            Parameter::Value(ty) => {
-                let words: Vec<_> = ty.words().into_iter().map(|scalar| self.builder.parameter(scalar)).collect();
-                self.assemble(ty, &mut &words[..])
-            }
+        self.slices.reverse();
+        let arguments = kernel.parameters.iter().map(|(_, ty)| {
+            let words: Vec<_> = ty.words().into_iter().map(|scalar| self.builder.parameter(scalar)).collect();
+            self.assemble(ty, &mut &words[..])
         });
         let arguments = arguments.collect::<Flow<_>>()?;
         let result = self.call(kernel.function, arguments)?;
@@ -65,6 +57,28 @@ impl Evaluator<'_> {
         let words: Vec<_> =
             words.into_iter().zip(result_words).map(|(word, &scalar)| self.reinterpret(word, scalar)).collect();
         self.builder.break_to(Label::FUNCTION, &words);
+        Ok(())
+    }
+
+    /// Gives each slice in a parameter its memory. Behind a shared reference, none can be written.
+    fn add_slices(&mut self, name: &'static str, ty: &Type, is_unique: bool) -> Flow<()> {
+        let known = self.slices.len();
+        match ty {
+            Type::Scalar(_) => {}
+            Type::Slice { element, writable } => {
+                let slice = self.slice_memory(name, element, *writable && is_unique)?;
+                self.slices.push(slice);
+            }
+            Type::Reference(inner) | Type::Closure(inner, _) => self.add_slices(name, inner, false)?,
+            Type::Array(element, len) => (0..*len).try_for_each(|_| self.add_slices(name, element, is_unique))?,
+            Type::Tuple(fields) => fields.iter().try_for_each(|field| self.add_slices(name, field, is_unique))?,
+            Type::Adt(adt, variants) => {
+                variants.iter().flatten().try_for_each(|field| self.add_slices(name, field, is_unique))?;
+                if adt.kind == AdtKind::Enum && self.slices.len() > known {
+                    return self.refuse(format!("`{name}` has a slice in an enum; pass an empty slice for none"));
+                }
+            }
+        }
         Ok(())
     }
 
@@ -111,6 +125,16 @@ impl Evaluator<'_> {
                 let word = *words.split_off_first().expect("a word for each scalar");
                 Ok(Value::Leaf(self.reinterpret(word, *scalar)))
             }
+            Type::Slice { .. } => {
+                let Some(whole) = self.slices.pop() else {
+                    return self.refuse("a kernel cannot read a slice inside a constant; make it an array");
+                };
+                let len = self.assemble(&Type::Scalar(Scalar::U64), words)?.leaf();
+                Ok(Value::reference(Place::Slice { whole: whole.into(), start: self.index(0), len }))
+            }
+            Type::Closure(captures, body) => {
+                Ok(Value::Record(Kind::Function(*body), [self.assemble(captures, words)?].into()))
+            }
             Type::Tuple(fields) => all(self, fields, words).map(Value::tuple),
             Type::Reference(target) => self.assemble(target, words).map(|value| Value::reference(Place::Value(value))),
             Type::Array(element, len) => {
@@ -136,7 +160,9 @@ impl Evaluator<'_> {
     fn disassemble(&mut self, ty: &Type, place: &Place, words: &mut Vec<ir::Value>) -> Flow<()> {
         match ty {
             Type::Scalar(_) => words.push(self.read(place)?.leaf()),
-            Type::Reference(_) => unreachable!("a kernel returns no reference"),
+            Type::Reference(_) | Type::Slice { .. } | Type::Closure(..) => {
+                unreachable!("a kernel returns no reference")
+            }
             Type::Tuple(fields) => self.disassemble_parts(fields, place, false, words)?,
             Type::Array(element, len) => {
                 self.disassemble_parts(std::iter::repeat_n(&**element, *len), place, true, words)?

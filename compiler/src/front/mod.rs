@@ -11,7 +11,9 @@
 mod access;
 mod array;
 mod call;
+mod capture;
 mod control;
+mod derived;
 mod expr;
 mod interface;
 mod operator;
@@ -88,6 +90,9 @@ struct Evaluator<'a> {
     for_loops: Vec<OpenForLoop>,
     recursions: Vec<recursion::OpenRecursion>,
     nesting: Nesting,
+    captures: Vec<capture::Capture>,
+    /// The slice arguments that no parameter has been given yet, last first.
+    slices: Vec<value::Place>,
     /// Which syntax is being evaluated, and by way of which calls. It is the same in every pass.
     site: storage::Site,
     /// How many expressions have been evaluated.
@@ -115,6 +120,8 @@ impl<'a> Evaluator<'a> {
             for_loops,
             recursions: Vec::new(),
             nesting,
+            captures: Vec::new(),
+            slices: Vec::new(),
             site,
             steps: 0,
             stale_read: None,

@@ -1,19 +1,14 @@
 //! Operators and casts. On scalars and vectors they are release-build Rust's, and on anything else they are calls.
 
 use super::call::Resolved;
-use super::syntax::{At, CompoundAssign, Expr, Fact, Operator, Part, UnaryOperator};
+use super::syntax::{At, CompoundAssign, Expr, Fact, Operator, UnaryOperator};
 use super::value::{Place, Value};
 use super::{Evaluator, Flow, Witness};
 use crate::ir::{self, BinaryOp, CompareOp, Scalar, UnaryOp};
 
-/// The positions of the variants of `Ordering` for which a comparison holds.
-fn orders(operator: Operator) -> Option<&'static [u32]> {
-    match operator {
-        Operator::Lt => Some(&[0]),
-        Operator::Le => Some(&[0, 1]),
-        Operator::Ge => Some(&[1, 2]),
-        Operator::Gt => Some(&[2]),
-        _ => None,
+impl Operator {
+    fn is_comparison(self) -> bool {
+        matches!(self, Self::Eq | Self::Ne | Self::Lt | Self::Le | Self::Gt | Self::Ge)
     }
 }
 
@@ -48,44 +43,36 @@ impl Evaluator<'_> {
     ) -> Flow<Value> {
         let callee = self.callee_fact(fact)?;
         let is_builtin = matches!(self.calls.resolve(callee), Resolved::Builtin);
-        let is_borrowed =
-            !is_builtin && (matches!(operator, Operator::Eq | Operator::Ne) || orders(operator).is_some());
-        let mut evaluate = |expr| match is_borrowed {
-            true => self.place(expr).map(Value::reference),
-            false => self.value(expr),
-        };
-        let (left, right) = (evaluate(operands[0])?, evaluate(operands[1])?);
+        if !is_builtin && operator.is_comparison() {
+            let operands = [self.place(operands[0])?, self.place(operands[1])?];
+            self.locate(at);
+            return self.compare(operator, callee, operands).map(Value::Leaf);
+        }
+        let (left, right) = (self.value(operands[0])?, self.value(operands[1])?);
         self.locate(at);
-        if is_builtin {
-            return self.builtin(operator, left, right);
-        }
-        let result = self.call(callee, vec![left, right])?;
-        match orders(operator) {
-            Some(orders) => self.is_ordered(result, orders).map(Value::Leaf),
-            None if operator == Operator::Ne => Ok(Value::Leaf(self.builder.unary(UnaryOp::Not, result.leaf()))),
-            None => Ok(result),
-        }
+        if is_builtin { self.builtin(operator, left, right) } else { self.call(callee, vec![left, right]) }
     }
 
-    /// Whether what `partial_cmp` gave is one of `orders`.
-    fn is_ordered(&mut self, result: Value, orders: &[u32]) -> Flow<ir::Value> {
-        const SOME: u32 = 1;
-        let result = Place::Value(result);
-        let is_some = self.is_variant(&result, SOME)?;
-        self.short_circuit(is_some, true, |this| {
-            let order = this.variant(&result, SOME).and_then(|some| this.field(&some, Part::FromStart(0)))?;
-            orders.iter().try_fold(this.truth(false), |is_earlier, &variant| {
-                let is_this = this.is_variant(&order, variant)?;
-                Ok(this.builder.binary(BinaryOp::Or, is_earlier, is_this))
-            })
-        })
+    /// `base[index]`
+    pub(super) fn subscript(&mut self, fact: Fact, base: Place, index: Value, is_mutable: bool) -> Flow<Place> {
+        let callee = match self.calls.resolve(self.callee_fact(fact)?) {
+            Resolved::Index(shared, _) if !is_mutable => shared,
+            Resolved::Index(_, Some(mutable)) => mutable,
+            Resolved::Index(_, None) => {
+                return self.refuse("this type's `IndexMut` needs `#[device]`, and no more bounds than its `Index`");
+            }
+            _ => return self.checked_index(&base, &index),
+        };
+        let base = self.borrow(base, is_mutable)?;
+        let element = self.call(callee, vec![base, index])?;
+        self.follow(&Place::Value(element))
     }
 
     pub(super) fn compound_assign(&mut self, at: &'static At, assignment: &'static CompoundAssign) -> Flow<()> {
         let &CompoundAssign { operator, callee, are_scalars, ref to, ref value } = assignment;
         let (value, place) = match self.witness(are_scalars) {
-            Witness::Holds(true) => (self.value(value)?, self.place(to)?),
-            _ => self.place(to).and_then(|place| Ok((self.value(value)?, place)))?,
+            Witness::Holds(true) => (self.value(value)?, self.place_for(to, true)?),
+            _ => self.place_for(to, true).and_then(|place| Ok((self.value(value)?, place)))?,
         };
         self.locate(at);
         let callee = self.callee_fact(callee)?;

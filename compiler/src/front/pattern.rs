@@ -31,6 +31,10 @@ fn bindings(pattern: &'static Pattern) -> Vec<&'static Binding> {
     found
 }
 
+pub fn borrows_mutably(pattern: &'static Pattern) -> bool {
+    bindings(pattern).iter().any(|binding| binding.mode == Mode::MutableReference)
+}
+
 impl Evaluator<'_> {
     pub(super) fn let_statement(
         &mut self,
@@ -39,7 +43,7 @@ impl Evaluator<'_> {
         value: &'static Expr,
         otherwise: Option<&'static Expr>,
     ) -> Flow<()> {
-        let place = self.place(value)?;
+        let place = self.place_for(value, borrows_mutably(pattern))?;
         self.locate(at);
         if let Some(otherwise) = otherwise {
             let matches = self.matches(pattern, &place)?;
@@ -49,7 +53,7 @@ impl Evaluator<'_> {
     }
 
     pub(super) fn match_arms(&mut self, at: &'static At, value: &'static Expr, arms: &'static [Arm]) -> Flow<Value> {
-        let place = self.place(value)?;
+        let place = self.place_for(value, arms.iter().any(|arm| borrows_mutably(&arm.pattern)))?;
         self.first_match(at, &place, arms)
     }
 
@@ -117,7 +121,8 @@ impl Evaluator<'_> {
             Pattern::Unit(name) => (&[][..], self.is_named(place, *name)?),
             Pattern::Fields(name, parts) => (*parts, self.is_named(place, *name)?),
             Pattern::Elements(parts, has_rest) => {
-                let (wanted, len) = (self.index(parts.len()), self.len(place)?);
+                let singles = parts.iter().filter(|(part, _)| !matches!(part, Part::Rest(..)));
+                let (wanted, len) = (self.index(singles.count()), self.len(place)?);
                 (*parts, self.builder.compare(if *has_rest { CompareOp::Le } else { CompareOp::Eq }, wanted, len))
             }
             _ => unreachable!("the pattern does not look through references"),
@@ -157,6 +162,11 @@ impl Evaluator<'_> {
                 let len = self.len(place)?;
                 self.builder.binary_int(BinaryOp::Sub, len, position as u64)
             }
+            Part::Rest(before, after) => {
+                let (start, len) = (self.index(before), self.len(place)?);
+                let len = self.builder.binary_int(BinaryOp::Sub, len, (before + after) as u64);
+                return self.subslice(place, start, len);
+            }
             _ => return self.field(place, part),
         };
         self.element(place, index)
@@ -192,18 +202,35 @@ impl Evaluator<'_> {
                     this.equals(&fields, record)
                 })
             }
+            Value::Reference(target) => self.read(target).and_then(|target| self.equals(&place, &target)),
             Value::Record(_, fields) => {
-                fields.iter().enumerate().try_fold(self.truth(true), |earlier, (position, field)| {
-                    self.short_circuit(earlier, true, |this| {
-                        let part = this.field(&place, Part::FromStart(position))?;
-                        this.equals(&part, field)
-                    })
-                })
+                let always = self.truth(true);
+                self.parts_equal(always, &place, fields, false)
             }
-            _ => self.refuse(
-                "a kernel cannot match against a constant array or reference; write its elements as the pattern",
-            ),
+            Value::Array(_) | Value::Repeat(..) | Value::Stored(_) => {
+                let constant = Place::Value(constant.clone());
+                let elements = self.read_elements(&constant, self.array_len(&constant).expect("an array"))?;
+                let len = self.len(&place)?;
+                let is_as_long = self.builder.compare_int(CompareOp::Eq, len, elements.len() as u64);
+                self.parts_equal(is_as_long, &place, &elements, true)
+            }
         }
+    }
+
+    /// Whether `can_be` holds, and then each part of what is at `place` equals its constant.
+    fn parts_equal(
+        &mut self,
+        can_be: ir::Value,
+        place: &Place,
+        constants: &[Value],
+        are_elements: bool,
+    ) -> Flow<ir::Value> {
+        constants.iter().enumerate().try_fold(can_be, |earlier, (position, constant)| {
+            self.short_circuit(earlier, true, |this| {
+                let part = this.part(place, Part::FromStart(position), are_elements)?;
+                this.equals(&part, constant)
+            })
+        })
     }
 
     /// Makes the bindings of a pattern that is known to match.

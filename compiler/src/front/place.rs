@@ -124,6 +124,11 @@ impl Evaluator<'_> {
         self.project(place, &|this, place| Ok(this.variants(place)?.case(variant).cloned()))
     }
 
+    /// The one field of an enum that is known to be `variant`.
+    pub(super) fn payload(&mut self, place: &Place, variant: u32) -> Flow<Place> {
+        self.variant(place, variant).and_then(|fields| self.field(&fields, Part::FromStart(0)))
+    }
+
     fn holds_reference(&self, place: &Place) -> bool {
         match place {
             Place::Value(value) => matches!(value, Value::Reference(_)),
@@ -208,6 +213,7 @@ impl Evaluator<'_> {
         if self.is_temporary(place) {
             return self.refuse("this assigns to a temporary or a constant; bind it with `let mut` first");
         }
+        self.note_assignment(place, value)?;
         self.write(place, value)
     }
 }

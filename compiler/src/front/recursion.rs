@@ -120,7 +120,8 @@ impl Evaluator<'_> {
                     self.stale_read = Some(self.builder.location);
                 }
             }
-            Target::Value { .. } | Target::Stored(_) | Target::Fields(_) | Target::Memory(..) => {}
+            Target::Value { .. } | Target::Stored(_) | Target::Fields(_) | Target::Callable(_) | Target::Memory(..) => {
+            }
         }
     }
 }

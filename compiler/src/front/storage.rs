@@ -110,6 +110,8 @@ pub enum Target {
     /// An immutable large array, which is not copied, and an immutable record with one in it.
     Stored(NodeId),
     Fields(Vec<Target>),
+    /// An immutable function or closure, whose fields are stored.
+    Callable(Kind),
     Local(NodeId),
     Memory(ir::Access, Arc<Layout>),
     Lane(Box<Target>, u8),
@@ -220,7 +222,9 @@ impl Evaluator<'_> {
     /// Whether `target` exists here. One that does not is a case that the reference had at some other time.
     pub(super) fn exists(&self, target: &Target) -> bool {
         match target {
-            Target::Value { .. } | Target::Stored(_) | Target::Fields(_) | Target::Memory(..) => true,
+            Target::Value { .. } | Target::Stored(_) | Target::Fields(_) | Target::Callable(_) | Target::Memory(..) => {
+                true
+            }
             Target::Lane(whole, _) | Target::Slice(whole) => self.exists(whole),
             Target::Local(node) => {
                 let slot = self.storage.slot(*node);

@@ -63,7 +63,8 @@ pub enum Expr {
     Range(Option<&'static Expr>, Option<&'static Expr>, bool),
 
     Field(At, &'static Expr, &'static str),
-    Index(At, &'static Expr, &'static Expr),
+    /// The fact is its callee.
+    Index(At, Fact, &'static Expr, &'static Expr),
     /// The fact is the number of references in the result's type.
     Deref(At, &'static Expr, Fact),
     /// The flag says that it is mutable.
@@ -94,6 +95,8 @@ pub enum Expr {
     Break(At, Label, &'static Expr),
     Continue(At, Label),
     Return(At, &'static Expr),
+    /// `?`. The fact is a callee that turns a failed operand into the function's result.
+    Try(At, Fact, &'static Expr),
 
     /// Only in library code. The fact is the result's type.
     Bitcast(&'static Expr, Fact),
@@ -210,6 +213,8 @@ pub enum Part {
     FromStart(usize),
     /// The last is 1.
     FromEnd(usize),
+    /// The elements that are left after this many at the start and this many at the end.
+    Rest(usize, usize),
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]

@@ -35,8 +35,10 @@ pub enum Kind {
     Tuple,
     /// A struct, or the fields of a variant.
     Named(&'static Variant),
-    /// It has no fields.
+    /// Its fields, if any, are its first arguments.
     Function(Describe),
+    /// A tuple struct or a variant, as a function. It has no fields.
+    Constructor(&'static Adt, u32),
     /// Its fields are its captures.
     Closure(ClosureKind),
     /// The body of the `for` loop at this position among the open ones, as a function of the item. It has no fields.
@@ -122,9 +124,9 @@ impl Value {
     }
 }
 
-impl Kind {
-    /// Whether records of the two kinds can be held in one place.
-    pub fn is_same(&self, other: &Self) -> bool {
+/// Records of equal kinds can be held in one place.
+impl PartialEq for Kind {
+    fn eq(&self, other: &Self) -> bool {
         match (self, other) {
             (Self::Tuple | Self::Named(_), Self::Tuple | Self::Named(_)) => true,
             (Self::Function(a), Self::Function(b)) => std::ptr::fn_addr_eq(*a, *b),
@@ -132,8 +134,16 @@ impl Kind {
                 std::ptr::eq(a.syntax, b.syntax) && Rc::ptr_eq(&a.instance, &b.instance)
             }
             (Self::LoopBody(a), Self::LoopBody(b)) => a == b,
+            (Self::Constructor(a, i), Self::Constructor(b, j)) => (a, i) == (b, j),
             _ => false,
         }
+    }
+}
+
+impl Kind {
+    /// Whether it can be coerced to a `fn` pointer or a `dyn Fn`, and so share a type with other kinds.
+    pub fn is_callable(&self) -> bool {
+        matches!(self, Self::Function(_) | Self::Constructor(..) | Self::Closure(_))
     }
 
     /// The position of `part` among `count` fields.
@@ -152,6 +162,7 @@ fn position(names: &[&str], part: Part, count: usize) -> Option<usize> {
         Part::Named(name) => names.iter().position(|&known| known == name).or_else(|| name.parse().ok()),
         Part::FromStart(position) => Some(position),
         Part::FromEnd(position) => count.checked_sub(position),
+        Part::Rest(..) => None,
     };
     position.filter(|&position| position < count)
 }

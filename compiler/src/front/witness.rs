@@ -15,6 +15,8 @@ pub enum Witness {
     Holds(bool),
     /// A struct or an enum.
     Adt(&'static Adt),
+    /// A function that makes one, such as `Some`.
+    Constructor(&'static Adt),
     /// The value of a constant.
     Constant(fn() -> Constant),
     /// What a call or an operator does.
@@ -34,6 +36,20 @@ pub enum Callee {
     Constant(fn() -> Constant),
     /// It is an operator on scalars, vectors or references to them.
     Builtin,
+    /// Works field by field.
+    Derived(Derived),
+    /// It is `[]` on a user's type: its `index`, and its `index_mut` if that is marked too.
+    Index(Describe, Option<Describe>),
+}
+
+/// What one of std's derives writes. A tuple counts as a struct, and a struct as an enum of one variant.
+pub enum Derived {
+    /// `eq`, `partial_cmp` or `cmp`, given the same for each field of each variant.
+    Compare(Vec<Vec<Describe>>),
+    /// `clone`, given the same for each field of each variant.
+    Clone(Vec<Vec<Describe>>),
+    /// `default`: the type unless it is a tuple, the variant's position, and the `default` of each of its fields.
+    Default(Option<&'static Adt>, u32, Vec<Describe>),
 }
 
 /// A function with its generic arguments chosen.
@@ -101,6 +117,15 @@ pub enum Type {
     Adt(&'static Adt, Vec<Vec<Type>>),
     /// A shared reference, which crosses as what it refers to.
     Reference(Box<Type>),
+    /// A reference to the launch's next slice. Its word is the length.
+    Slice {
+        /// What it holds.
+        element: Arc<Layout>,
+        /// Whether it is `&mut`.
+        writable: bool,
+    },
+    /// A closure's captures, and a function that takes them before the closure's own parameters.
+    Closure(Box<Type>, Describe),
 }
 
 /// A value that the host has computed.
@@ -143,25 +168,12 @@ impl Layout {
 pub struct Kernel {
     /// Its body.
     pub function: Describe,
-    /// Each one's name and kind.
-    pub parameters: Vec<(&'static str, Parameter)>,
+    /// Each one's name and type.
+    pub parameters: Vec<(&'static str, Type)>,
     /// What it returns.
     pub result: Type,
     /// What the user has allowed.
     pub options: Options,
-}
-
-/// How a kernel gets one argument.
-pub enum Parameter {
-    /// As words.
-    Value(Type),
-    /// As the launch's next slice, and a word for its length.
-    Slice {
-        /// What it holds.
-        element: Arc<Layout>,
-        /// Whether it is `&mut`.
-        writable: bool,
-    },
 }
 
 /// The library functions that the compiler calls of its own accord.

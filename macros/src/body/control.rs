@@ -1,5 +1,6 @@
 //! Blocks, statements, branches, loops and closures.
 
+use super::pattern::alternatives;
 use super::{Lowered, Walk, lowered, number, optional, unzip};
 use proc_macro2::{Literal, TokenStream};
 use quote::{ToTokens, quote, quote_spanned};
@@ -32,7 +33,7 @@ impl Walk<'_> {
         })
     }
 
-    fn statement(&mut self, statement: &Stmt) -> Lowered {
+    pub fn statement(&mut self, statement: &Stmt) -> Lowered {
         let Lowered { shadow, syntax } = match statement {
             Stmt::Local(local) => return self.local(local),
             Stmt::Item(Item::Macro(item)) => self.refuse(&item.mac.path, "define the macro outside the function"),
@@ -106,23 +107,23 @@ impl Walk<'_> {
 
     pub fn match_arms(&mut self, expr: &ExprMatch) -> Lowered {
         let (at, Lowered { shadow: value, syntax }) = (self.at(expr.match_token.span), self.expr(&expr.expr));
-        let (shadows, arms) = unzip(expr.arms.iter().map(|arm| self.scoped(|walk| walk.arm(arm))));
+        let arms = expr.arms.iter().flat_map(|arm| match &arm.pat {
+            Pat::Guard(PatGuard { pat, guard, .. }) => {
+                alternatives(pat).into_iter().map(|pattern| (pattern, Some(&**guard), &*arm.body)).collect()
+            }
+            pattern => vec![(pattern.clone(), None, &*arm.body)],
+        });
+        let (shadows, arms) =
+            unzip(arms.map(|(pattern, guard, body)| self.scoped(|walk| walk.arm(&pattern, guard, body))));
         lowered(quote!((match #value { #(#shadows)* })), quote!(Expr::Match(#at, &#syntax, &[#(#arms),*])))
     }
 
-    fn arm(&mut self, arm: &Arm) -> Lowered {
-        let (pattern, guard) = match &arm.pat {
-            Pat::Guard(guarded) => (&*guarded.pat, Some(&guarded.guard)),
-            pattern => (pattern, None),
-        };
-        if guard.is_some() && super::pattern::binds_in_alternatives(pattern) {
-            return self.refuse(pattern, "a guard cannot follow `|` between patterns that bind; give each its own arm");
-        }
+    fn arm(&mut self, pattern: &Pat, guard: Option<&Expr>, body: &Expr) -> Lowered {
         let pattern = self.refutable(pattern);
         let notes = std::mem::take(&mut self.notes);
         let body = |walk: &mut Self| {
             walk.notes.extend(notes.clone());
-            walk.after_notes(|walk| walk.expr(&arm.body))
+            walk.after_notes(|walk| walk.expr(body))
         };
         let (keyword, (guard, body)) = match guard {
             Some(guard) => (quote!(if), self.guarded(guard, body)),
@@ -212,6 +213,16 @@ impl Walk<'_> {
         self.has_return = true;
         let (at, Lowered { shadow, syntax }) = (self.at(return_token.span), self.carried(expr));
         lowered(quote!((#return_token #shadow)), quote!(Expr::Return(#at, &#syntax)))
+    }
+
+    pub fn question_mark(&mut self, ExprTry { expr, question_token, .. }: &ExprTry) -> Lowered {
+        self.has_return = true;
+        let (at, Lowered { shadow, syntax }) = (self.at(question_token.span), self.expr(expr));
+        let (witness, fact) = self.callee_witness("operator", Some("Try"), question_token.span);
+        lowered(
+            quote!(({ if false { return __k::returned(#witness); } (*__k::right(#witness, &#shadow))#question_token })),
+            quote!(Expr::Try(#at, #fact, &#syntax)),
+        )
     }
 
     pub fn closure(&mut self, closure: &ExprClosure) -> Lowered {

@@ -8,6 +8,8 @@ use syn::{spanned::Spanned, *};
 
 pub const NO_UNSAFE: &str = "a kernel cannot hold `unsafe` code; use indexing, whose checks the compiler removes";
 
+pub const NO_ALLOCATION: &str = "a kernel cannot allocate; use an array, or pass the kernel a slice";
+
 /// Where `expr` starts, which is where Rust says that it panicked.
 pub fn start(expr: &Expr) -> Span {
     match expr {
@@ -58,6 +60,11 @@ fn takes_type_from_cast(expr: &Expr) -> bool {
     }
 }
 
+/// Whether a cast to `ty` can only be a coercion, which changes no value.
+fn is_coercion(ty: &Type) -> bool {
+    matches!(crate::names::ungrouped(ty), Type::Reference(_) | Type::FnPtr(_))
+}
+
 /// The `Operator`, and the name of its trait. A compound assignment has those of its operation.
 fn operator(op: &BinOp) -> Option<(&'static str, &'static str)> {
     let arithmetic = match op {
@@ -85,9 +92,14 @@ fn operator(op: &BinOp) -> Option<(&'static str, &'static str)> {
 impl Walk<'_> {
     pub fn expr(&mut self, expr: &Expr) -> Lowered {
         match expr {
+            Expr::Lit(ExprLit { lit: Lit::ByteStr(bytes), .. }) => self.constant(expr, bytes.span()),
             Expr::Lit(ExprLit { lit, .. }) => self.literal(expr, lit, false),
             Expr::Unary(ExprUnary { op: UnOp::Neg(_), expr: inner, .. }) if let Expr::Lit(inner) = &**inner => {
                 self.literal(expr, &inner.lit, true)
+            }
+            Expr::Cast(ExprCast { expr, ty, .. }) if is_coercion(ty) => {
+                let Lowered { shadow, syntax } = self.expr(expr);
+                lowered(quote!((#shadow as #ty)), quote!(Expr::Block(&[], &#syntax)))
             }
             Expr::Cast(cast) if takes_type_from_cast(&cast.expr) => self.cast_of_literal(cast.clone()),
             Expr::Const(block) => self.constant(expr, block.const_token.span),
@@ -120,10 +132,14 @@ impl Walk<'_> {
                     (self.at(dot_token.span), self.expr(base), member_name(member));
                 lowered(quote!((#shadow.#member)), quote!(Expr::Field(#at, &#syntax, #name)))
             }
-            Expr::Index(ExprIndex { expr: base, index, .. }) => {
+            Expr::Index(ExprIndex { expr: base, bracket_token, index, .. }) => {
                 let at = self.at(start(base));
                 let ([base, index], [a, b]) = forms([self.expr(base), self.expr(index)]);
-                lowered(quote!(#base[#index]), quote!(Expr::Index(#at, &#a, &#b)))
+                let (witness, fact) = self.callee_witness("operator", Some("Subscript"), bracket_token.span.join());
+                lowered(
+                    quote!((*__k::left(#witness, &#base))[*__k::right(#witness, &#index)]),
+                    quote!(Expr::Index(#at, #fact, &#a, &#b)),
+                )
             }
 
             Expr::Tuple(tuple) => {
@@ -158,12 +174,12 @@ impl Walk<'_> {
             Expr::Break(jump) => self.break_out(jump),
             Expr::Continue(jump) => self.continue_loop(jump),
             Expr::Return(jump) => self.return_early(jump),
+            Expr::Try(attempt) => self.question_mark(attempt),
             Expr::Closure(closure) => self.closure(closure),
 
             Expr::Unsafe(block) => self.refuse(block.unsafe_token, NO_UNSAFE),
             Expr::RawAddr(_) => self.refuse(expr, "a kernel has no raw pointers; use a reference"),
             Expr::Async(_) | Expr::Await(_) => self.refuse(expr, "a kernel cannot be `async`"),
-            Expr::Try(attempt) => self.refuse(attempt.question_token, "a kernel cannot use `?`; use `let ... else`"),
             _ => self.refuse(expr, "a kernel cannot hold this kind of expression"),
         }
     }

@@ -1,39 +1,102 @@
 //! The macros that a body may call. No other can be described, because an attribute sees it unexpanded.
 
+use super::control::{forms, unit};
+use super::expr::NO_ALLOCATION;
 use super::{Lowered, Walk, lowered, optional, path::last};
-use crate::groups;
-use proc_macro2::TokenStream;
-use quote::{ToTokens, quote};
+use crate::{groups, names};
+use proc_macro2::{Span, TokenStream};
+use quote::{ToTokens, quote, quote_spanned};
 use syn::*;
 
-const UNKNOWN: &str = "a kernel can call only the macros `assert!`, `panic!` and `unreachable!`; \
+const OF_STD: &str = "assert assert_eq assert_ne debug_assert debug_assert_eq debug_assert_ne matches panic todo \
+    unimplemented unreachable";
+
+const UNKNOWN: &str = "a kernel can call only std's macros that assert or panic, and `matches!`; \
     make this a `#[device]` function, or have a macro write the whole kernel";
+
+/// A panic's message: one argument between each two pieces of text.
+#[derive(Default)]
+struct Message {
+    pieces: Vec<TokenStream>,
+    arguments: Vec<Expr>,
+    /// How many of the arguments are the user's, and so must be scalars.
+    checked: usize,
+}
+
+impl Message {
+    fn text(text: impl ToTokens) -> Self {
+        Self { pieces: vec![text.into_token_stream()], ..Self::default() }
+    }
+
+    /// `summary`, and then the user's format string and arguments if there are any.
+    fn parse(summary: &str, message: &[Expr]) -> Result<Self> {
+        let separator = if summary.is_empty() || message.is_empty() { "" } else { ": " };
+        let (pieces, arguments) = parse_message(&format!("{summary}{separator}"), message)?;
+        Ok(Self { pieces: pieces.iter().map(ToTokens::to_token_stream).collect(), checked: arguments.len(), arguments })
+    }
+
+    fn show(&mut self, label: &str, argument: Expr) {
+        let last = self.pieces.pop();
+        self.pieces.extend([quote!(::core::concat!(#last, #label)), quote!("")]);
+        self.arguments.push(argument);
+    }
+}
 
 impl Walk<'_> {
     pub fn macro_call(&mut self, call: &Macro) -> Lowered {
-        let name = last(&call.path).to_string();
-        let is_known = matches!(name.as_str(), "assert" | "panic" | "unreachable")
-            || self.context.is_library && matches!(name.as_str(), "primitive" | "lanewise" | "cast" | "bitcast");
-        let (true, Ok(arguments)) = (is_known, groups::arguments(call)) else {
+        let name = last(&call.path);
+        if names::of_std_macro(&call.path).is_some_and(|name| names::is_listed(OF_STD, name)) {
+            if call.path.is_ident(name) && !self.macros.contains(name) {
+                self.macros.push(name.clone());
+            }
+        } else if names::is_listed("vec format", name) {
+            return self.refuse(&call.path, NO_ALLOCATION);
+        } else if !(self.context.is_library && names::is_listed("primitive lanewise cast bitcast", name)) {
             return self.refuse(&call.path, UNKNOWN);
-        };
-        let arguments: Vec<Expr> = arguments.into_iter().collect();
-        match (name.as_str(), &arguments[..]) {
+        }
+        self.known_macro(call, &name.to_string()).unwrap_or_else(|error| {
+            self.errors.extend(error.to_compile_error());
+            Lowered::default()
+        })
+    }
+
+    fn known_macro(&mut self, call: &Macro, name: &str) -> Result<Lowered> {
+        let span = last(&call.path).span();
+        if name == "matches" {
+            let (value, pattern, guard) = groups::match_arguments(call)?;
+            let guard = guard.iter();
+            return Ok(
+                self.expr(&parse_quote_spanned!(span=> match (#value) { #pattern #(if #guard)* => true, _ => false }))
+            );
+        }
+        // A release build only type-checks it.
+        if let Some(name) = name.strip_prefix("debug_") {
+            return Ok(lowered(self.known_macro(call, name)?.shadow, unit().syntax));
+        }
+        let arguments: Vec<Expr> = groups::arguments(call)?.into_iter().collect();
+        Ok(match (name, &arguments[..]) {
             ("assert", [condition]) => {
                 let text = quote!(::core::concat!("assertion failed: ", ::core::stringify!(#condition)));
-                self.panic(call, Some(condition), (vec![text], Vec::new()))
+                self.panic(span, Some(condition), Message::text(text))
             }
-            ("assert", [condition, message @ ..]) => self.formatted(call, Some(condition), "", message),
-            ("panic", []) => self.panic(call, None, (vec![quote!("explicit panic")], Vec::new())),
-            ("panic", message) => self.formatted(call, None, "", message),
+            ("assert", [condition, message @ ..]) => self.panic(span, Some(condition), Message::parse("", message)?),
+            ("assert_eq", [left, right, message @ ..]) => {
+                self.assert_comparison(span, [left, right], quote_spanned!(span=> ==), message)?
+            }
+            ("assert_ne", [left, right, message @ ..]) => {
+                self.assert_comparison(span, [left, right], quote_spanned!(span=> !=), message)?
+            }
+            ("panic", []) => self.panic(span, None, Message::text("explicit panic")),
+            ("panic", message) => self.panic(span, None, Message::parse("", message)?),
+            ("todo", message) => self.panic(span, None, Message::parse("not yet implemented", message)?),
+            ("unimplemented", message) => self.panic(span, None, Message::parse("not implemented", message)?),
             ("unreachable", message) => {
-                let separator = if message.is_empty() { "" } else { ": " };
-                self.formatted(call, None, &format!("internal error: entered unreachable code{separator}"), message)
+                self.panic(span, None, Message::parse("internal error: entered unreachable code", message)?)
             }
             ("primitive" | "lanewise", [primitive, operands @ ..]) => {
                 let (shadows, operands) = self.exprs(operands);
                 // A lane-wise operation's operands and result have one type. Any other result has the type that is needed.
-                let shadow = match name.as_str() {
+                let shadow = match name {
                     "lanewise" => quote!(__k::alike([#(#shadows),*])),
                     _ => quote!(({ #(#shadows;)* __k::anything() })),
                 };
@@ -42,30 +105,43 @@ impl Walk<'_> {
             ("cast" | "bitcast", [operand]) => {
                 let node = if name == "cast" { quote!(Cast) } else { quote!(Bitcast) };
                 let Lowered { shadow, syntax } = self.expr(operand);
-                let (witness, fact) = self.witness("scalar", last(&call.path).span());
+                let (witness, fact) = self.witness("scalar", span);
                 lowered(quote!(({ #shadow; __k::instance(#witness) })), quote!(Expr::#node(&#syntax, #fact)))
             }
             _ => self.refuse(call, "the macro needs other arguments"),
-        }
+        })
     }
 
-    fn formatted(&mut self, call: &Macro, condition: Option<&Expr>, prefix: &str, message: &[Expr]) -> Lowered {
-        match parse_message(prefix, message) {
-            Ok((pieces, arguments)) => {
-                self.panic(call, condition, (pieces.iter().map(ToTokens::to_token_stream).collect(), arguments))
-            }
-            Err(error) => {
-                self.errors.extend(error.to_compile_error());
-                Lowered::default()
-            }
-        }
+    fn assert_comparison(
+        &mut self,
+        span: Span,
+        [a, b]: [&Expr; 2],
+        op: TokenStream,
+        message: &[Expr],
+    ) -> Result<Lowered> {
+        let mut message = Message::parse(&format!("assertion `left {op} right` failed"), message)?;
+        let [left, right] = ["left", "right"].map(|name| Ident::new(name, Span::mixed_site().located_at(span)));
+        message.show("\n  left: ", parse_quote!(#left));
+        message.show("\n right: ", parse_quote!(#right));
+        Ok(self.scoped(|walk| {
+            let operands = walk.statement(&parse_quote_spanned!(span=> let (#left, #right) = (&(#a), &(#b));));
+            let check = walk.panic(span, Some(&parse_quote_spanned!(span=> *#left #op *#right)), message);
+            let ([operands, check], [first, second]) = forms([operands, check]);
+            lowered(quote!(({ #operands #check })), quote!(Expr::Block(&[#first], &#second)))
+        }))
     }
 
-    /// A panic unless `condition` holds, whose message has one argument between each two pieces of text.
-    fn panic(&mut self, call: &Macro, condition: Option<&Expr>, message: (Vec<TokenStream>, Vec<Expr>)) -> Lowered {
-        let at = self.at(last(&call.path).span());
+    /// A panic unless `condition` holds.
+    fn panic(
+        &mut self,
+        span: Span,
+        condition: Option<&Expr>,
+        Message { pieces, arguments, checked }: Message,
+    ) -> Lowered {
+        let at = self.at(span);
         let (test, condition) = condition.map(|test| self.expr(test)).map(|test| (test.shadow, test.syntax)).unzip();
-        let (pieces, (shadows, arguments), condition) = (message.0, self.exprs(&message.1), optional(condition));
+        let ((shadows, arguments), condition) = (self.exprs(&arguments), optional(condition));
+        let shadows = &shadows[..checked];
         let failure = quote!({ #(__k::printable(&#shadows);)* loop {} });
         lowered(
             test.map_or(quote!((#failure)), |test| quote!((if #test {} else #failure))),

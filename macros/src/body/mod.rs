@@ -14,6 +14,7 @@ use crate::{context::Context, names};
 use proc_macro2::{Ident, Literal, Span, TokenStream};
 use quote::{ToTokens, format_ident, quote, quote_spanned};
 use scope::Scopes;
+pub use scope::local_name;
 use syn::{ext::IdentExt, visit::Visit, *};
 
 pub const NO_CFG: &str =
@@ -34,17 +35,24 @@ pub fn member_name(member: &Member) -> String {
     }
 }
 
+/// The names in a function that are spelt as locals and are none of its own, other than those that it calls.
+pub fn free_names(context: &Context, signature: &Signature, block: &Block) -> Vec<Ident> {
+    let (mut walk, patterns) = (Walk::new(context), signature.inputs.iter().map(parameter_pattern).collect::<Vec<_>>());
+    walk.routine(&patterns, |walk| walk.block(block));
+    walk.free_names
+}
+
 /// A block that gives the function's `Callee`, where the witnesses of its parameters and result are in scope.
 pub fn describe(context: &Context, attributes: &[Attribute], signature: &Signature, block: &Block) -> TokenStream {
     let mut walk = Walk::new(context);
     walk.refuse_header(attributes, signature);
-    Attributes(&mut walk).visit_signature(signature);
-    Attributes(&mut walk).visit_block(block);
+    Refusals(&mut walk).visit_signature(signature);
+    Refusals(&mut walk).visit_block(block);
 
     let patterns: Vec<Pat> = signature.inputs.iter().map(parameter_pattern).collect();
     let (parameters, body) = walk.routine(&patterns, |walk| walk.block(block));
     let (at, support) = (walk.at(signature.ident.span()), &context.support);
-    let Walk { witnesses, facts, files, errors, scopes, .. } = walk;
+    let Walk { witnesses, facts, files, errors, scopes, macros, .. } = walk;
     if !errors.is_empty() {
         return quote!({ #errors #support::anything() });
     }
@@ -53,8 +61,9 @@ pub fn describe(context: &Context, attributes: &[Attribute], signature: &Signatu
     let arguments = (0..patterns.len()).map(parameter_witness);
     let receiver =
         if patterns.is_empty() { quote!(__k::Witness::<()>) } else { parameter_witness(0).into_token_stream() };
-    let (late, names) = (late(), scopes.finish());
+    let (late, check, names) = (late(), names::check_std_macros(support, &macros), scopes.finish());
     quote!({
+        #check
         use #support::{self as __k, extensions::*};
         #(let #witnesses = __k::Witness;)*
         let #late = 0;
@@ -127,13 +136,29 @@ struct Walk<'a> {
     /// Statements that tie the witnesses of patterns, to go where their bindings are in scope.
     notes: TokenStream,
     files: Vec<String>,
+    /// The names that have been taken for std's macros.
+    macros: Vec<Ident>,
+    free_names: Vec<Ident>,
     errors: TokenStream,
 }
 
 impl<'a> Walk<'a> {
     fn new(context: &'a Context) -> Self {
-        let (scopes, labels, witnesses, facts, notes, files, errors) = Default::default();
-        Self { context, scopes, labels, label_count: 0, has_return: false, witnesses, facts, notes, files, errors }
+        let (scopes, labels, witnesses, facts, notes, files, errors, macros, free_names) = Default::default();
+        Self {
+            context,
+            scopes,
+            labels,
+            label_count: 0,
+            has_return: false,
+            witnesses,
+            facts,
+            notes,
+            files,
+            errors,
+            macros,
+            free_names,
+        }
     }
 
     fn refuse(&mut self, tokens: impl ToTokens, message: &str) -> Lowered {
@@ -239,15 +264,24 @@ fn is_among(list: &str, attribute: &Attribute) -> bool {
     attribute.path().segments.first().is_some_and(|segment| names::is_listed(list, &segment.ident))
 }
 
-/// Refuses each attribute that could change what a body means.
-struct Attributes<'w, 'a>(&'w mut Walk<'a>);
+/// Refuses each attribute that could change what a body means, and each type that no kernel can use.
+struct Refusals<'w, 'a>(&'w mut Walk<'a>);
 
-impl Visit<'_> for Attributes<'_, '_> {
+impl Visit<'_> for Refusals<'_, '_> {
     fn visit_attribute(&mut self, attribute: &Attribute) {
         if is_among("cfg cfg_attr", attribute) {
             self.0.refuse(attribute, NO_CFG);
         } else if !is_among(LINTS, attribute) {
             self.0.refuse(attribute, "only lint attributes can go inside a kernel");
+        }
+    }
+
+    fn visit_type_trait_object(&mut self, object: &TypeTraitObject) {
+        if !object.bounds.iter().any(names::is_call_bound) {
+            self.0.refuse(
+                object,
+                "a kernel cannot call a trait's method through `dyn`; use an enum, or a type parameter",
+            );
         }
     }
 

@@ -1,8 +1,9 @@
 //! Whatever names something: locals, constants, constructors, functions and methods.
 
+use super::expr::NO_ALLOCATION;
 use super::{Lowered, Walk, lowered, member_name, optional, scope, unzip};
 use crate::names;
-use proc_macro2::{Span, TokenStream};
+use proc_macro2::{Literal, Span, TokenStream};
 use quote::{ToTokens, quote, quote_spanned};
 use syn::{ext::IdentExt, *};
 
@@ -32,8 +33,19 @@ impl Walk<'_> {
         match self.local_mention(path) {
             Some(local) => local,
             None if names::is_upper_case(name) => self.constant(path, name.span()),
-            None if names::is_capitalised(name) => self.construct(&path.path, path, Vec::new(), None),
-            None => self.function(path),
+            None if names::is_capitalised(name) => {
+                let read = |witness: &Ident| quote_spanned!(name.span()=> __k::read::Bare(#witness).fact());
+                let witness = self.witness_read_by(name.span(), read);
+                self.construct_as(witness, &path.path, path, Vec::new(), None)
+            }
+            None => {
+                if path.qself.is_none() && path.path.is_ident(name) && !self.free_names.contains(name) {
+                    self.free_names.push(name.clone());
+                }
+                // As a field it is coerced only afterwards, and so keeps its own type for the witness.
+                let Lowered { shadow, syntax } = self.function(path);
+                lowered(quote!(((#shadow,).0)), syntax)
+            }
         }
     }
 
@@ -45,8 +57,19 @@ impl Walk<'_> {
         fields: Vec<TokenStream>,
         base: Option<TokenStream>,
     ) -> Lowered {
-        let (span, name, base) = (last(path).span(), constructor_name(path), optional(base));
-        let (at, (witness, fact)) = (self.at(span), self.witness("adt", span));
+        let witness = self.witness("adt", last(path).span());
+        self.construct_as(witness, path, shadow, fields, base)
+    }
+
+    fn construct_as(
+        &mut self,
+        (witness, fact): (Ident, Literal),
+        path: &Path,
+        shadow: impl ToTokens,
+        fields: Vec<TokenStream>,
+        base: Option<TokenStream>,
+    ) -> Lowered {
+        let (at, name, base) = (self.at(last(path).span()), constructor_name(path), optional(base));
         lowered(
             quote!(__k::tie(#witness, #shadow)),
             quote!(Expr::Construct(#at, &Construct { adt: #fact, name: #name, fields: &[#(#fields),*], base: #base })),
@@ -70,6 +93,9 @@ impl Walk<'_> {
     pub fn call(&mut self, call: &ExprCall) -> Lowered {
         let at = self.at(super::expr::start(&call.func));
         let callee = match &*call.func {
+            Expr::Path(path) if names::allocates(&path.path, call.args.len()) => {
+                return self.refuse(path, NO_ALLOCATION);
+            }
             Expr::Path(path) => match self.local_mention(path) {
                 Some(local) => local,
                 None if names::is_capitalised(last(&path.path)) => return self.tuple_constructor(path, call),
@@ -134,6 +160,9 @@ impl Walk<'_> {
     }
 
     pub fn method_call(&mut self, call: &ExprMethodCall) -> Lowered {
+        if call.args.is_empty() && names::is_listed("collect to_string to_vec", &call.method) {
+            return self.refuse(&call.method, NO_ALLOCATION);
+        }
         let (span, sibling, turbofish) = (call.method.span(), names::sibling(&call.method), &call.turbofish);
         let (at, Lowered { shadow: mut receiver, syntax }) = (self.at(span), self.expr(&call.receiver));
         if names::is_scalar_method(&call.method) {
@@ -175,7 +204,7 @@ fn sibling_path(path: &ExprPath, span: Span) -> TokenStream {
     }
     function.ident = names::sibling(&function.ident);
     // Std's traits hold no siblings. Those of these are on every type.
-    if owner.is_some_and(|owner| names::is_listed("Default From Into TryFrom TryInto", owner)) {
+    if owner.is_some_and(|owner| names::is_listed("Clone Default From Into TryFrom TryInto", owner)) {
         return quote_spanned!(span=> <_>::#function);
     }
     sibling.into_token_stream()

@@ -6,7 +6,7 @@ use super::{Lowered, Walk, lowered, member_name, number, optional, unzip};
 use crate::names;
 use proc_macro2::TokenStream;
 use quote::{ToTokens, quote};
-use syn::{punctuated::Punctuated, spanned::Spanned, visit::Visit, *};
+use syn::{punctuated::Punctuated, spanned::Spanned, visit_mut::VisitMut, *};
 
 /// What the patterns around a pattern say about it.
 #[derive(Clone, Copy)]
@@ -18,27 +18,38 @@ struct Position {
     is_under_reference: bool,
 }
 
-/// Whether `pattern` has a `|` with a binding in it. Rust would try a guard once for each alternative.
-pub fn binds_in_alternatives(pattern: &Pat) -> bool {
-    #[derive(Default)]
-    struct Search {
-        alternatives: usize,
-        found: bool,
-    }
-    impl Visit<'_> for Search {
-        fn visit_pat_or(&mut self, pattern: &PatOr) {
-            self.alternatives += 1;
-            visit::visit_pat_or(self, pattern);
-            self.alternatives -= 1;
-        }
-        fn visit_pat_ident(&mut self, pattern: &PatIdent) {
-            self.found |= self.alternatives > 0 && !names::is_capitalised(&pattern.ident);
-            visit::visit_pat_ident(self, pattern);
+/// `pattern` as a list with no `|` between cases that could both match. Rust tries a guard once for each, in this order.
+pub fn alternatives(pattern: &Pat) -> Vec<Pat> {
+    /// Replaces the first such `|` with its case at this position, and counts its cases.
+    struct Choose(usize, Option<usize>);
+    impl VisitMut for Choose {
+        fn visit_pat_mut(&mut self, pattern: &mut Pat) {
+            match pattern {
+                _ if self.1.is_some() => {}
+                Pat::Or(PatOr { cases, .. }) if !cases.iter().all(|case| matches!(case, Pat::Lit(_))) => {
+                    (self.1, *pattern) = (Some(cases.len()), cases[self.0].clone());
+                }
+                _ => visit_mut::visit_pat_mut(self, pattern),
+            }
         }
     }
-    let mut search = Search::default();
-    search.visit_pat(pattern);
-    search.found
+    let choose = |position| {
+        let (mut chosen, mut choice) = (pattern.clone(), Choose(position, None));
+        choice.visit_pat_mut(&mut chosen);
+        (chosen, choice.1)
+    };
+    match choose(0) {
+        (whole, None) => vec![whole],
+        (_, Some(count)) => (0..count).flat_map(|position| alternatives(&choose(position).0)).collect(),
+    }
+}
+
+/// Whether it is `..`, or `name @ ..`.
+fn is_rest(pattern: &Pat) -> bool {
+    match pattern {
+        Pat::Ident(PatIdent { subpat: Some((_, inner)), .. }) => is_rest(inner),
+        _ => matches!(pattern, Pat::Rest(_)),
+    }
 }
 
 impl Walk<'_> {
@@ -53,7 +64,7 @@ impl Walk<'_> {
     fn pattern(&mut self, pattern: &Pat, position: Position) -> Lowered {
         let unchanged = |syntax| lowered(pattern.to_token_stream(), syntax);
         match pattern {
-            Pat::Wild(_) => unchanged(quote!(Pattern::Wild)),
+            Pat::Wild(_) | Pat::Rest(_) => unchanged(quote!(Pattern::Wild)),
             Pat::Ident(PatIdent { ident, by_ref: None, mutability: None, subpat: None, .. })
                 if position.is_refutable && names::is_capitalised(ident) =>
             {
@@ -109,10 +120,9 @@ impl Walk<'_> {
             }
             Pat::Slice(PatSlice { elems, .. }) => {
                 let Lowered { shadow, syntax } = self.positional(elems, position);
-                let has_rest = elems.iter().any(|element| matches!(element, Pat::Rest(_)));
+                let has_rest = elems.iter().any(is_rest);
                 lowered(quote!([#shadow]), quote!(Pattern::Elements(#syntax, #has_rest)))
             }
-            Pat::Rest(_) => self.refuse(pattern, "a kernel cannot bind the rest of a slice; index it with a range"),
             _ => self.refuse(pattern, "a kernel cannot hold this kind of pattern"),
         }
     }
@@ -154,16 +164,18 @@ impl Walk<'_> {
     fn positional(&mut self, patterns: &Punctuated<Pat, Token![,]>, position: Position) -> Lowered {
         let (mut shadows, mut parts, mut is_after_rest) = (Vec::new(), Vec::new(), false);
         for (index, pattern) in patterns.iter().enumerate() {
-            if let Pat::Rest(rest) = pattern {
-                is_after_rest = true;
-                shadows.push(rest.to_token_stream());
-                continue;
-            }
             let [from_start, from_end] = [index, patterns.len() - index].map(number);
-            let part = if is_after_rest { quote!(FromEnd(#from_end)) } else { quote!(FromStart(#from_start)) };
+            let part = match is_after_rest {
+                _ if is_rest(pattern) => quote!(Rest(#from_start, #from_end - 1)),
+                true => quote!(FromEnd(#from_end)),
+                false => quote!(FromStart(#from_start)),
+            };
+            is_after_rest |= is_rest(pattern);
             let Lowered { shadow, syntax } = self.pattern(pattern, position);
             shadows.push(shadow);
-            parts.push(quote!((Part::#part, #syntax)));
+            if !matches!(pattern, Pat::Rest(_)) {
+                parts.push(quote!((Part::#part, #syntax)));
+            }
         }
         lowered(quote!(#(#shadows,)*), quote!(&[#(#parts),*]))
     }
@@ -181,7 +193,7 @@ impl Walk<'_> {
     /// A `Bound`: what a value is compared with.
     fn bound(&mut self, expr: &Expr) -> TokenStream {
         let (digits, is_negated) = match expr {
-            Expr::Lit(literal) => (&literal.lit, false),
+            Expr::Lit(literal) if !matches!(literal.lit, Lit::ByteStr(_)) => (&literal.lit, false),
             Expr::Unary(ExprUnary { expr, .. }) if let Expr::Lit(literal) = &**expr => (&literal.lit, true),
             _ => {
                 let (shadow, fact) = self.constant_fact(expr, expr.span());

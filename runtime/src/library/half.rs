@@ -3,6 +3,7 @@
 //! The conversions have no branch, so the same code serves a scalar and a whole vector.
 
 use crate::__private::{Float, Integer, Layout, Reflect, Returned, Type, Words};
+use crate::__private::{Mirror, copy_of, default_of, mirror, operator};
 use crate::DeviceType;
 use half::f16;
 use lanecast_macros::library;
@@ -106,6 +107,14 @@ pub(crate) use half_operand;
 half_operand!(f16);
 half_operand!(&f16);
 
+mirror! {
+    [] PartialEq<Self> for f16 => <Halves as Mirror<operator::PartialEq>>::callee();
+    [] PartialOrd<Self> for f16 => <Halves as Mirror<operator::PartialOrd>>::callee();
+    [] Clone<Self> for f16 => copy_of::<Self>();
+    [] Default<Self> for f16 => default_of::<Self>();
+    [] Default<Self> for FromDouble => default_of::<Self>();
+}
+
 macro_rules! operators {
     ($($op:tt $trait:ident $method:ident $assign_trait:ident $assign:ident;)*) => {$(
         #[library]
@@ -176,8 +185,8 @@ impl<S: Integer> From<S> for f16 {
     }
 }
 
-/// How this host's `f16::from_f64` rounds, which depends on its instructions. The host evaluates `default`, so that is
-/// where it finds out.
+/// How this host's `f16::from_f64` rounds, which depends on its instructions. The host evaluates its `default`, so that
+/// is where it finds out.
 #[lanecast_macros::device]
 struct FromDouble {
     /// It rounds to `f32` first.

@@ -31,6 +31,7 @@ macro_rules! two_forms {
 mod array;
 mod bytes;
 mod convert;
+pub mod elements;
 mod float;
 pub mod functions;
 pub mod half;
@@ -54,7 +55,7 @@ use lanecast_compiler::front::{Describe, Routines};
 /// The traits that every shadow imports. They have no names, so they hide none of the user's.
 pub mod extensions {
     pub use super::array::ArrayMethods as _;
-    pub use super::convert::Conversions as _;
+    pub use super::convert::{Cloning as _, Conversions as _};
     pub use super::half::HalfMethods as _;
     pub use super::iterate::{Adapters as _, Consumers as _, IntoIterate as _, Lookahead as _};
     pub use super::iterate::{Bounds as _, ExclusiveBounds as _, InclusiveBounds as _};
@@ -64,7 +65,9 @@ pub mod extensions {
     pub use super::slice::{Remainder as _, RemainderMut as _, SliceMethods as _};
     pub use super::sort::Sorting as _;
     pub use super::try_convert::TryConversions as _;
-    pub use crate::__private::{RouteOther as _, RouteReference as _, read::NotScalars as _};
+    pub use crate::__private::{
+        RouteOther as _, RouteReference as _, read::BareConstructor as _, read::NotScalars as _,
+    };
 }
 
 pub fn routines() -> Routines {

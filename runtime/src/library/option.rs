@@ -5,7 +5,9 @@ use lanecast_macros::library;
 use std::option::Iter;
 
 #[library(std)]
+#[derive(Clone, Default, PartialEq, PartialOrd, Ord)]
 enum Option<T> {
+    #[default]
     None,
     Some(T),
 }

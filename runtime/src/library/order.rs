@@ -1,10 +1,12 @@
 //! `Ordering`, and the comparisons that give one.
 
 use crate::__private::{Float, Number};
+use crate::__private::{Mirror, mirror, operator};
 use lanecast_macros::library;
 use std::cmp::Ordering;
 
 #[library(std)]
+#[derive(Clone, Copy, PartialEq, PartialOrd, Ord)]
 enum Ordering {
     Less,
     Equal,
@@ -59,19 +61,29 @@ fn order(is_less: bool, is_greater: bool) -> Ordering {
     }
 }
 
-/// Std requires these to agree with the operators.
+/// A `T` whose `<` and `>` go by `T`'s `cmp`, which need not agree with its `partial_cmp`.
+#[derive(PartialEq, PartialOrd)]
+pub struct Total<T>(T);
+
+mirror! {
+    [T: Mirror<operator::Ord>] PartialOrd<Self> for Total<T> => T::callee();
+    [T: Mirror<operator::PartialEq>] PartialEq<Self> for Total<T> => T::callee();
+}
+
+/// The operators call the mirror of `partial_cmp`, so they tell what it gave.
 #[library]
 impl<T: PartialOrd> PartialOrder for T {
     fn partial_cmp(&self, other: &Self) -> Option<Ordering> {
-        let (is_less, is_greater) = (*self < *other, *other < *self);
-        (is_less | is_greater | (*self == *other)).then_some(order(is_less, is_greater))
+        let (is_less, is_greater) = (*self < *other, *self > *other);
+        (is_greater | (*self <= *other)).then_some(order(is_less, is_greater))
     }
 }
 
 #[library]
 impl<T: Ord> TotalOrder for T {
     fn cmp(&self, other: &Self) -> Ordering {
-        order(*self < *other, *other < *self)
+        let (a, b): (&Total<T>, &Total<T>) = primitive!(Same, (self, other));
+        order(*a < *b, *a > *b)
     }
 
     fn min(self, other: Self) -> Self {

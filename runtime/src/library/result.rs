@@ -3,6 +3,7 @@
 use lanecast_macros::library;
 
 #[library(std)]
+#[derive(Clone, PartialEq, PartialOrd, Ord)]
 enum Result<T, E> {
     Ok(T),
     Err(E),

@@ -1,8 +1,8 @@
 //! The typed half of a launch: it flattens the arguments, and says how to describe the kernel if that is needed.
 
-use super::{Body, Call, Options, Reflect, Returned, Words};
+use super::{Body, Call, Options, Returned, Type, Words};
 use crate::{Device, Error, Input, Output, library, slice::Slice};
-use lanecast_compiler::front::{self, Kernel, Parameter};
+use lanecast_compiler::front::{self, Kernel};
 use smallvec::SmallVec;
 
 /// A launch with no more slices than this does not allocate.
@@ -10,20 +10,11 @@ const INLINE_SLICES: usize = 32;
 
 #[derive(Default)]
 pub struct Arguments<'a> {
-    words: Words,
+    pub(super) words: Words,
     slices: SmallVec<[Slice<'a>; INLINE_SLICES]>,
 }
 
-/// Each method that adds an argument has a function of the same name in [`parameter`].
 impl<'a> Arguments<'a> {
-    pub fn value<T: Reflect>(&mut self, value: T) {
-        self.reference(&value);
-    }
-
-    pub fn reference<T: Reflect>(&mut self, value: &T) {
-        value.write(&mut self.words);
-    }
-
     pub fn input<T: 'a>(&mut self, slice: &'a (impl Input<T> + ?Sized)) {
         self.slice(slice.as_input().0);
     }
@@ -55,29 +46,8 @@ impl<'a> Arguments<'a> {
 /// The kernel whose sibling `call` calls.
 pub fn kernel<R: Returned, B: Body, const N: usize>(
     _call: impl FnOnce() -> Call<R, B>,
-    parameters: [(&'static str, Parameter); N],
+    parameters: [(&'static str, Type); N],
     options: Options,
 ) -> Kernel {
     Kernel { function: B::callee, parameters: parameters.into(), result: R::ty(), options }
-}
-
-pub mod parameter {
-    use super::{Parameter, Reflect};
-    use crate::DeviceType;
-
-    pub fn value<T: Reflect>(name: &'static str) -> (&'static str, Parameter) {
-        (name, Parameter::Value(T::ty()))
-    }
-
-    pub fn reference<T: Reflect>(name: &'static str) -> (&'static str, Parameter) {
-        value::<&T>(name)
-    }
-
-    pub fn input<T: DeviceType>(name: &'static str) -> (&'static str, Parameter) {
-        (name, Parameter::Slice { element: T::layout().into(), writable: false })
-    }
-
-    pub fn output<T: DeviceType>(name: &'static str) -> (&'static str, Parameter) {
-        (name, Parameter::Slice { element: T::layout().into(), writable: true })
-    }
 }

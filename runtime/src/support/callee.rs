@@ -1,6 +1,6 @@
 //! How a type leads to the description of a function: through a sibling's result, or through an operator's mirror.
 
-use super::{Builtin, Reflect, Witness, read};
+use super::{Builtin, Witness, read};
 use lanecast_compiler::front::{self, Callee, Instance, syntax};
 
 /// What a sibling returns. `R` is the plain function's result, and `B` leads to this instance's description.
@@ -23,6 +23,7 @@ pub trait Body {
 }
 
 /// The body that the closure `F` describes.
+#[derive(Clone, Copy)]
 pub struct Described<F>(F);
 
 pub fn described<R, F: Fn() -> Callee + Copy, const IS_OPAQUE: bool>(
@@ -57,7 +58,8 @@ pub fn function<Receiver, const N: usize>(
 /// Stands in for the std trait `O<R>`, which can hold no sibling.
 #[diagnostic::on_unimplemented(
     message = "a kernel cannot use `{O}` on `{Self}`",
-    label = "not built in, and no `#[device] impl` defines it"
+    label = "not built in, and no `#[device] impl` defines it",
+    note = "`#[device]` sees only the derives that are written below it"
 )]
 pub trait Mirror<O, R: ?Sized = Self> {
     fn callee() -> Callee;
@@ -78,9 +80,9 @@ macro_rules! operators {
 }
 
 operators! {
-    builtin: Add Sub Mul Div Rem BitAnd BitOr BitXor Shl Shr Neg Not PartialEq PartialOrd
+    builtin: Add Sub Mul Div Rem BitAnd BitOr BitXor Shl Shr Neg Not
         AddAssign SubAssign MulAssign DivAssign RemAssign BitAndAssign BitOrAssign BitXorAssign ShlAssign ShrAssign;
-    other: From Into ForEach Iterator;
+    other: PartialEq PartialOrd Ord Clone Default Index IndexMut Subscript Try From Into ForEach Iterator;
 }
 
 /// rustc has checked that the operator exists on these operands, so the mirror need not.
@@ -107,11 +109,7 @@ impl<L: Mirror<O, R>, O, R> Body for Mirrored<L, O, R> {
     }
 }
 
-/// The body of `T::default()`, which the host evaluates.
-pub struct DefaultOf<T>(T);
-
-impl<T: Default + Reflect> Body for DefaultOf<T> {
-    fn callee() -> Callee {
-        Callee::Constant(|| T::default().to_constant())
-    }
+/// The body of the sibling that `call` calls.
+pub(crate) fn body_of<R, B: Body>(_call: impl FnOnce() -> Call<R, B>) -> Callee {
+    B::callee()
 }

@@ -2,10 +2,15 @@
 //!
 //! Each pair of methods here works as `Router`'s do: Rust picks the inherent one if it applies, and else the trait's.
 
-use super::{Scalar, Witness};
+use super::{Scalar, Signature, Witness};
 
 /// What `Self::method` and `<Self as Trait>::method` name.
 pub struct Functions<Found, OfTrait>(pub Found, pub OfTrait);
+
+/// Gives a generic function the arguments `A`.
+pub fn taking<A, F: Signature<A>>(function: F, _: Witness<A>) -> F {
+    function
+}
 
 pub struct TraitWins;
 pub struct InherentWins;

@@ -3,21 +3,33 @@
 
 mod arguments;
 mod callee;
+mod derived;
 pub mod hiding;
 pub mod read;
+mod referent;
 mod reflect;
 mod scalar;
 mod shadow;
 
 pub use crate::Float;
+pub use crate::closure::{Captured, closure};
 pub use crate::library::iterate::{Accumulate, Adapters, Consumers, Custom, IntoIterate, Iterate};
 pub use crate::library::{extensions, functions};
-pub use arguments::{Arguments, kernel, parameter};
+pub use arguments::{Arguments, kernel};
 pub use callee::*;
-pub use lanecast_compiler::front::{Adt, AdtKind, Callee, Layout, Type, Variant, syntax};
+pub use derived::*;
+pub use lanecast_compiler::front::{Adt, AdtKind, Callee, Derived, Layout, Type, Variant, syntax};
 pub use lanecast_compiler::ir::Options;
+pub use referent::{Elements, Referent, slice_type};
 pub use reflect::*;
 pub use scalar::*;
 pub use shadow::*;
 /// A value of no size that rustc gives a type.
 pub use std::marker::PhantomData as Witness;
+
+/// An expansion imports these by a glob, which makes a user's own macro of the same name an ambiguity.
+pub mod std_macros {
+    pub use std::prelude::v1::{Clone, Default, Ord, PartialEq, PartialOrd};
+    pub use std::{assert, assert_eq, assert_ne, debug_assert, debug_assert_eq, debug_assert_ne};
+    pub use std::{matches, panic, todo, unimplemented, unreachable};
+}

@@ -1,6 +1,6 @@
 //! Turns each witness into a fact for the compiler, once the shadow has given it a type.
 
-use super::{Body, Marked, Mirror, Operands, Reflect, Scalar, Witness, callee::conjure};
+use super::{Body, Marked, Mirror, Operands, Reflect, Scalar, Signature, Witness, callee::conjure};
 use lanecast_compiler::front::{References, Witness as Fact};
 use std::any::type_name;
 
@@ -36,6 +36,35 @@ pub fn adt<T: Marked>(_: Witness<T>) -> Fact {
     Fact::Adt(T::ADT)
 }
 
+/// Tells a struct or a variant that has no fields from the function that makes one that has.
+pub struct Bare<T>(pub Witness<T>);
+
+impl<T: Marked> Bare<T> {
+    pub fn fact(self) -> Fact {
+        adt(self.0)
+    }
+}
+
+#[diagnostic::on_unimplemented(message = "a kernel cannot make a `{Self}`", label = "the type needs `#[device]`")]
+pub trait Constructor<A> {
+    type Made: Marked;
+}
+
+#[diagnostic::do_not_recommend]
+impl<A, F: Signature<A, Output: Marked>> Constructor<A> for F {
+    type Made = F::Output;
+}
+
+pub trait BareConstructor<F> {
+    fn fact<A>(&self) -> Fact
+    where
+        F: Constructor<A>,
+    {
+        Fact::Constructor(F::Made::ADT)
+    }
+}
+impl<F> BareConstructor<F> for Bare<F> {}
+
 pub fn constant<T: Reflect, F: Fn() -> T + Copy>(_: Witness<F>) -> Fact {
     Fact::Constant(|| conjure::<F>()().to_constant())
 }
@@ -48,7 +77,7 @@ pub fn operator<I: Late<L> + Late<R>, O, L: ?Sized, R: ?Sized>(_: I, _: Witness<
 where
     <I as Late<L>>::Known: Mirror<O, <I as Late<R>>::Known>,
 {
-    Fact::Callee(<I as Late<L>>::Known::callee)
+    Fact::Callee(<<I as Late<L>>::Known as Mirror<O, _>>::callee)
 }
 
 /// Tells whether two operands are scalars as the function is written, where a type parameter never is.

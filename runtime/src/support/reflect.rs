@@ -1,6 +1,7 @@
 //! Values as words, for arguments, constants and results. [`Type`] says what the words are.
 
-use super::{Adt, Layout, Type};
+use super::derived::tuple_mirrors;
+use super::{Adt, Arguments, Layout, Type};
 use lanecast_compiler::front::Constant;
 use smallvec::SmallVec;
 use std::ops::Deref;
@@ -12,6 +13,12 @@ const INLINE_WORDS: usize = 256;
 pub struct Words(pub(super) SmallVec<[u64; INLINE_WORDS]>);
 
 impl Words {
+    pub(super) fn of(write: impl FnOnce(&mut Self)) -> Vec<u64> {
+        let mut words = Self::default();
+        write(&mut words);
+        words.0.into_vec()
+    }
+
     #[inline]
     pub fn push(&mut self, word: u64) {
         self.0.push(word);
@@ -41,10 +48,20 @@ pub trait Reflect {
 
     fn write(&self, words: &mut Words);
 
+    /// Adds it to a launch's arguments, with any slices in it to be read only.
+    #[inline]
+    fn lend<'a>(&'a self, arguments: &mut Arguments<'a>) {
+        self.write(&mut arguments.words);
+    }
+
+    /// Likewise, but the kernel may write to the mutable slices.
+    #[inline]
+    fn give<'a>(&'a mut self, arguments: &mut Arguments<'a>) {
+        self.lend(arguments);
+    }
+
     fn to_constant(&self) -> Constant {
-        let mut words = Words::default();
-        self.write(&mut words);
-        Constant { ty: Self::ty(), words: words.0.into_vec() }
+        Constant { ty: Self::ty(), words: Words::of(|words| self.write(words)) }
     }
 }
 
@@ -93,18 +110,6 @@ impl<T: Drop> KernelTypesCannotImplementDrop for T {}
 pub trait KernelTypesCannotImplementDeref {}
 impl<T: Deref> KernelTypesCannotImplementDeref for T {}
 
-impl<T: Reflect> Reflect for &T {
-    const WORDS: usize = T::WORDS;
-
-    fn ty() -> Type {
-        Type::Reference(Box::new(T::ty()))
-    }
-
-    fn write(&self, words: &mut Words) {
-        T::write(self, words);
-    }
-}
-
 impl<T: Reflect, const N: usize> Reflect for [T; N] {
     const WORDS: usize = T::WORDS * N;
 
@@ -114,6 +119,14 @@ impl<T: Reflect, const N: usize> Reflect for [T; N] {
 
     fn write(&self, words: &mut Words) {
         self.iter().for_each(|element| element.write(words));
+    }
+
+    fn lend<'a>(&'a self, arguments: &mut Arguments<'a>) {
+        self.iter().for_each(|element| element.lend(arguments));
+    }
+
+    fn give<'a>(&'a mut self, arguments: &mut Arguments<'a>) {
+        self.iter_mut().for_each(|element| element.give(arguments));
     }
 }
 
@@ -143,7 +156,19 @@ macro_rules! tuples {
                 let ($($field,)*) = self;
                 $($field.write(words);)*
             }
+
+            fn lend<'a>(&'a self, arguments: &mut Arguments<'a>) {
+                let ($($field,)*) = self;
+                $($field::lend($field, arguments);)*
+            }
+
+            fn give<'a>(&'a mut self, arguments: &mut Arguments<'a>) {
+                let ($($field,)*) = self;
+                $($field::give($field, arguments);)*
+            }
         }
+
+        tuple_mirrors!($($field)*);
 
         #[allow(unused_variables, unused_mut, clippy::unused_unit)]
         #[diagnostic::do_not_recommend]

@@ -1,5 +1,6 @@
 //! The scalar types, and the families of them over which the kernel standard library is generic.
 
+use super::{Callee, Mirror, copy_of, default_of, mirror, operator};
 use super::{Layout, Reflect, Returned, Type, Words};
 use crate::DeviceType;
 use lanecast_compiler::ir;
@@ -11,7 +12,16 @@ const _: () = assert!(usize::BITS == 64, "a kernel's `usize` has 64 bits, so the
     message = "a kernel cannot use the type `{Self}`",
     label = "not `bool`, `f32`, `f64` or an integer of up to 64 bits"
 )]
-pub trait Scalar: Copy + Builtin + Reflect {
+pub trait Scalar:
+    Copy
+    + Builtin
+    + Reflect
+    + Mirror<operator::PartialEq>
+    + Mirror<operator::PartialOrd>
+    + Mirror<operator::Ord>
+    + Mirror<operator::Clone>
+    + Mirror<operator::Default>
+{
     const TYPE: ir::Scalar;
 }
 
@@ -80,6 +90,14 @@ macro_rules! scalar {
         }
 
         impl Builtin for $scalar {}
+
+        mirror! {
+            [] PartialEq<Self> for $scalar => Callee::Builtin;
+            [] PartialOrd<Self> for $scalar => Callee::Builtin;
+            [] Ord<Self> for $scalar => Callee::Builtin;
+            [] Clone<Self> for $scalar => copy_of::<Self>();
+            [] Default<Self> for $scalar => default_of::<Self>();
+        }
 
         impl LeadsToScalar for $scalar {
             type Scalar = Self;

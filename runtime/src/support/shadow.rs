@@ -24,6 +24,7 @@ signatures! {
     pub fn place['a, T: ?Sized](_: Witness<T>, _: &T) -> &'a mut T;
     pub fn left['a, L: ?Sized, R: ?Sized](_: Witness<Operands<L, R>>, _: &L) -> &'a mut L;
     pub fn right['a, L: ?Sized, R: ?Sized](_: Witness<Operands<L, R>>, _: &R) -> &'a mut R;
+    pub fn returned[L, R](_: Witness<Operands<L, R>>) -> L;
     pub fn only['a, T](_: Witness<Operands<T, T>>, _: &T) -> &'a mut T;
     pub fn constant[T, F: Fn() -> T](_: Witness<F>, _: F) -> T;
     pub fn repeat[T, const N: usize](_: T) -> [T; N];

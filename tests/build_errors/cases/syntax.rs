@@ -15,21 +15,18 @@ fn unchecked(x: &[u32]) -> u32 {
 }
 
 #[kernel]
-fn allocating(n: usize) -> usize {
-    vec![0; n].len()
-}
-
-#[kernel]
 fn text() -> usize {
     "four".len()
 }
 
 #[device]
-fn guard_after_alternatives(pair: (u32, u32)) -> u32 {
-    match pair {
-        (x, 0) | (0, x) if x > 1 => x,
-        _ => 0,
-    }
+trait Shape {
+    fn area(&self) -> f32;
+}
+
+#[device]
+fn area(shape: &dyn Shape) -> f32 {
+    shape.area()
 }
 
 #[device]
