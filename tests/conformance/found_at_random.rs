@@ -8,6 +8,7 @@ fn special(position: usize) -> f32 {
 }
 
 lanewise! {
+    #[expect(clippy::unnecessary_cast, reason = "the cast gives the literal its type")]
     fn a_block_that_ends_in_a_literal_runs_before_its_cast(x: u32 = below(100)) -> u64 {
         let mut y = x;
         let cast = { y += 1; 3_000_000_000 } as u64;

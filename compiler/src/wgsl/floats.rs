@@ -75,7 +75,9 @@ fn arithmetic(program: &mut Program, builder: &mut Builder, site: &Site, ty: Typ
         Op::Binary(BinaryOp::Sub) if operands.iter().all(|&operand| builder.known(operand).is_none()) => {
             let launch = program.launch;
             program.formula(builder, "subtract", operands, ty, |[a, b]| {
-                a + (b.bits() ^ (hidden_zero(b, launch) + sign)).bitcast(ty.scalar)
+                // Unshifted, this would be how a hidden -0.0 is made, and would cancel that.
+                let hidden_sign = (hidden_zero(b, launch) >> 1) | sign;
+                a + (b.bits() ^ hidden_sign).bitcast(ty.scalar)
             })
         }
         Op::Unary(UnaryOp::Neg) => {

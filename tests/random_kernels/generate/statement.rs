@@ -37,7 +37,8 @@ impl Generator {
 
     fn statement(&mut self, depth: u32) -> String {
         let (variable, ty) = self.pick(&self.variables.clone());
-        match self.random.u8(0..if depth == 0 { 13 } else { 26 }) {
+        let choice = self.random.u8(0..if depth == 0 { 13 } else { 26 });
+        match choice {
             0 => self.declaration(),
             1 | 2 if self.in_kernel => {
                 let (name, value) = (self.name("stored"), self.expression(ty, 2));
@@ -69,7 +70,7 @@ impl Generator {
                      step(first); if !wanted {{ step(second); }} }}\n"
                 )
             }
-            ..13 => format!("{variable} {};\n", self.update(ty)),
+            _ if choice < 13 => format!("{variable} {};\n", self.update(ty)),
             13..17 => {
                 format!("if {} {{\n{}}} else {{\n{}}}\n", self.expression("bool", 2), self.arm(depth), self.arm(depth))
             }
