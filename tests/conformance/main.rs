@@ -22,6 +22,7 @@ mod maths;
 mod methods;
 mod names;
 mod parallel_loops;
+mod programs;
 mod races;
 mod recursion;
 mod reductions;
