@@ -333,6 +333,10 @@ impl Evaluator<'_> {
     fn binding_value(&mut self, binding: &Binding, place: Place, by_reference: bool) -> Flow<Value> {
         let value = match binding.mode {
             Mode::Default if by_reference => Place::Value(Value::reference(place)),
+            // It is a `Vec` that a launch has lent, which only a reference can stand for.
+            Mode::Default if matches!(place, Place::Slice { len, .. } if self.builder.known(len).is_none()) => {
+                return Ok(Value::reference(place));
+            }
             Mode::Default | Mode::Mutable => place,
             Mode::Reference | Mode::MutableReference => {
                 Place::Value(self.borrow(place, binding.mode == Mode::MutableReference)?)
