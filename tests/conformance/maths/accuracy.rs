@@ -160,6 +160,9 @@ macro_rules! functions {
     ($($name:ident: |$x:pat_param, $y:pat_param| $result:expr, $exact:expr, $arguments:expr;)*) => {$(
         #[test]
         fn $name() {
+            if super::quad::LIBRARIES.is_none() {
+                return;
+            }
             #[device]
             fn on_one<T: Float>($x: T, $y: T) -> T {
                 $result

@@ -2,6 +2,7 @@
 
 use libloading::Library;
 use std::arch::x86_64::__m128i;
+use std::io::Write;
 use std::ops::{Div, Sub};
 use std::sync::LazyLock;
 
@@ -19,16 +20,23 @@ macro_rules! function {
         static FUNCTION: std::sync::LazyLock<Signature> = std::sync::LazyLock::new(|| {
             // SAFETY: each use gives the function's own signature, and the libraries are never unloaded.
             let find = |library: &libloading::Library| unsafe { Some(*library.get($name.as_bytes()).ok()?) };
-            $crate::maths::quad::LIBRARIES.iter().find_map(find).expect($name)
+            $crate::maths::quad::LIBRARIES.iter().flatten().find_map(find).expect($name)
         });
         *FUNCTION
     }};
 }
 pub(super) use function;
 
-pub static LIBRARIES: LazyLock<[Library; 2]> = LazyLock::new(|| {
+/// `None` where they are not installed, which is a failure only if `CI` is set.
+pub static LIBRARIES: LazyLock<Option<Vec<Library>>> = LazyLock::new(|| {
     // SAFETY: loading them runs nothing that needs care.
-    ["libquadmath.so.0", "libgcc_s.so.1"].map(|name| unsafe { Library::new(name) }.expect("libquadmath0 is installed"))
+    let loaded = ["libquadmath.so.0", "libgcc_s.so.1"].into_iter().map(|name| unsafe { Library::new(name) });
+    let skip = |error: &libloading::Error| {
+        assert!(std::env::var_os("CI").is_none(), "{error}");
+        writeln!(std::io::stderr(), "SKIPPED the tests of the maths functions' accuracy: {error}")
+            .expect("stderr is open");
+    };
+    loaded.collect::<Result<_, _>>().inspect_err(skip).ok()
 });
 
 impl Quad {

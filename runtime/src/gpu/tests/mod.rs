@@ -5,6 +5,7 @@ mod operations;
 
 use super::{Gpu, Software};
 use lanecast_compiler::{ir::*, wgsl::Features};
+use std::io::Write;
 
 fn gpu(restrict: impl FnOnce(&mut Features)) -> Option<Gpu> {
     match Gpu::open(Software::Allowed) {
@@ -14,7 +15,8 @@ fn gpu(restrict: impl FnOnce(&mut Features)) -> Option<Gpu> {
         }
         Err(error) => {
             assert!(std::env::var_os("LANECAST_REQUIRE_GPU").is_none_or(|value| value != "1"), "{error}");
-            eprintln!("skipped: {error}");
+            // The test harness hides what `eprintln!` writes, but not this.
+            writeln!(std::io::stderr(), "SKIPPED a test of the GPU: {error}").expect("stderr is open");
             None
         }
     }
