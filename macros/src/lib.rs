@@ -12,6 +12,7 @@ mod data;
 mod derives;
 mod groups;
 mod hiding;
+mod iterators;
 mod launch;
 mod library;
 mod mirror;

@@ -12,7 +12,7 @@
 //! | a `trait`, with `public` | itself, with a sibling of each default method |
 //! | a `trait`, with `declared` | the same, but each body is only the sibling's |
 //! | a `struct`, with `vector` | what `#[device]` would, for a type that is one IR vector |
-//! | an `enum`, with `std` | what `#[device]` would, for std's enum that it repeats |
+//! | a `struct` or an `enum`, with `std` | what `#[device]` would, for std's type that it repeats |
 
 use crate::context::{Context, hidden};
 use crate::{data, mirror::Strengthen, sibling, traits};
@@ -40,6 +40,7 @@ pub fn item(option: &str, item: Item) -> Result<TokenStream> {
         }
         ("public" | "declared", Item::Trait(item)) => Ok(public_trait(context, item, option == "public")),
         ("vector", Item::Struct(item)) => data::describe(context, item.into(), data::Representation::Vector),
+        ("std", Item::Struct(item)) => Ok(data::describe_foreign(context, &item.into())),
         ("std", Item::Enum(item)) => Ok(data::describe_foreign(context, &item.into())),
         (_, item) => Err(Error::new_spanned(item, "`#[library]` does not take this")),
     }

@@ -2,14 +2,13 @@
 
 use crate::context::{Context, hidden};
 use crate::mirror::{self, QualifyOutput, Strengthen};
-use crate::{body, hiding, names, sibling};
+use crate::{body, hiding, iterators, names, sibling};
 use proc_macro2::TokenStream;
 use quote::{ToTokens, quote};
 use syn::{visit_mut::VisitMut, *};
 
 /// Std's traits that have no mirror, so that an `impl` gets advice rather than errors about generated names.
-const UNMIRRORED: &str =
-    "Debug Deref DerefMut Display Drop Hash Into IntoIterator DoubleEndedIterator ExactSizeIterator";
+const UNMIRRORED: &str = "Debug Deref DerefMut Display Drop Hash Into";
 
 pub fn definition(context: &Context, mut item: ItemTrait) -> Result<TokenStream> {
     let (strengthen, support, hidden) = (Strengthen(context), &context.support, hidden());
@@ -53,9 +52,11 @@ pub fn implementation(context: &Context, mut item: ItemImpl) -> Result<TokenStre
     if path.segments.last().is_some_and(|marker| names::is_listed("Copy Eq", &marker.ident)) {
         return Ok(item.into_token_stream());
     }
+    if let Some(added) = iterators::implementation(context, &item, path)? {
+        return Ok(quote!(#item #added));
+    }
     if let Some(mirror) = mirror_impl(context, &item)? {
-        let form = iterator_form(context, &item, path);
-        return Ok(quote!(#item #mirror #form));
+        return Ok(quote!(#item #mirror));
     }
     if let Some(PathSegment { ident: name, .. }) = path.segments.last()
         && names::is_listed(UNMIRRORED, name)
@@ -70,21 +71,6 @@ pub fn implementation(context: &Context, mut item: ItemImpl) -> Result<TokenStre
     let added = quote!(#siblings #hidden fn this_impl_needs_the_device_attribute() { #check });
     item.items.push(ImplItem::Verbatim(added));
     Ok(item.into_token_stream())
-}
-
-/// Lets a type with a marked `impl Iterator` have all the other methods of iterators.
-fn iterator_form(context: &Context, item: &ItemImpl, path: &Path) -> Option<TokenStream> {
-    let (support, hidden, ty, generics) = (&context.support, hidden(), &item.self_ty, strengthened(context, item));
-    let where_clause = &generics.where_clause;
-    (path.segments.last()?.ident == "Iterator").then(|| {
-        let check = hiding::check_iterator(context, path);
-        quote! {
-            #hidden impl #generics #support::Iterate for #ty #where_clause {
-                type Form = #support::Custom<Self>;
-                fn has_no_hidden_methods() #check
-            }
-        }
-    })
 }
 
 /// An `impl` on `owner` with the siblings of `item`'s methods.
@@ -113,10 +99,7 @@ pub fn mirror_impl(context: &Context, item: &ItemImpl) -> Result<Option<TokenStr
     else {
         return Ok(None);
     };
-    let mut methods = methods(item)?;
-    // Nothing in a kernel asks an iterator for its hint.
-    methods.retain(|method| method.sig.ident != "size_hint");
-    let mut method = match methods[..] {
+    let mut method = match methods(item)?[..] {
         [method] if sibling::conditions(&method.attrs).is_empty() => method.clone(),
         _ => {
             return Err(Error::new_spanned(
@@ -151,8 +134,8 @@ pub fn mirror_impl(context: &Context, item: &ItemImpl) -> Result<Option<TokenStr
         quote! {
             #hidden impl #generics #subscript for #ty #where_clause {
                 fn callee() -> #support::Callee {
-                    use #support::NoIndexMut;
-                    #support::Callee::Index(<Self as #mirror>::callee, #support::IndexMutOf::<Self, #index>::CALLEE)
+                    use #support::NoMirror;
+                    #support::Callee::Index(<Self as #mirror>::callee, #support::MirrorOf::<Self, #support::operator::IndexMut, #index>::CALLEE)
                 }
             }
         }

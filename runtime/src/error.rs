@@ -47,7 +47,7 @@ impl From<Diagnostic> for Error {
 impl Error {
     pub(crate) fn fault(module: &Module, Faulted { fault, iteration, arguments }: Faulted) -> Self {
         let data = &module.faults[fault];
-        let iteration = iteration.into_iter().map(|index| index as usize).collect();
+        let iteration = data.iteration(&iteration, &arguments).iter().map(|&index| index as usize).collect();
         Self::Fault(Box::new(Fault { message: data.message(&arguments), location: data.location, iteration }))
     }
 }
@@ -60,7 +60,8 @@ pub struct Fault {
     pub message: String,
     /// Where.
     pub location: Location,
-    /// The indices of the parallel loop, one for each dimension. Empty if it was outside any.
+    /// The indices of the parallel loop or reduction, one for each dimension. Empty if it was outside any, or while
+    /// the results of several iterations were being combined.
     pub iteration: Vec<usize>,
 }
 

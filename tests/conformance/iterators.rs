@@ -2,7 +2,9 @@
 
 use crate::harness::*;
 use lanecast::prelude::*;
+use std::cmp::Reverse;
 use std::iter;
+use std::ops::ControlFlow;
 
 #[device]
 fn pair((a, b): (usize, u32)) -> u32 {
@@ -157,6 +159,23 @@ on_slices! {
         a.iter().rfold(0, |total, item| total * 3 + item) + b.iter().product::<u32>() + total(evens(a));
         evens(a).reduce(|a, b| a * 2 + b).unwrap_or(99) + b.iter().all(|&item| item < 10) as u32;
         a.iter().map(|&item| item as f32 * -0.0).sum::<f32>().to_bits();
+    }
+
+    fn consumers_stop_early_and_compare(a, b, n) {
+        a.iter().try_fold(30u32, |left, &item| left.checked_sub(item)).unwrap_or(99);
+        a.iter().try_for_each(|&item| if item < 9 { Ok(()) } else { Err(item) }).err().unwrap_or(99);
+        {
+            let mut items = evens(a);
+            let flow = items.try_fold(0, |sum, item| match sum + item {
+                sum @ 0..9 => ControlFlow::Continue(sum),
+                sum => ControlFlow::Break(sum as f32),
+            });
+            digest([flow.break_value().unwrap_or(0.0) as u32, flow.continue_value().unwrap_or(99), digest(items)])
+        };
+        a.iter().take(n).eq(&a[..a.len() / 2]) as u32 + 2 * evens(a).ne(evens(a).take(n)) as u32;
+        a.iter().eq(a.iter().rev()) as u32 + 2 * evens(a).take(n).eq(evens(b)) as u32;
+        a.iter().copied().enumerate().max_by_key(|&(at, item)| (item / 4, Reverse(at))).map_or(0, pair);
+        evens(a).map(Reverse).max().map_or(99, |Reverse(least)| least);
     }
 
     fn iterators_go_on_from_where_they_were_left(a, b, n) {

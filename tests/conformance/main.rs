@@ -21,6 +21,8 @@ mod launching;
 mod maths;
 mod methods;
 mod names;
+mod other_crate;
+mod own_iterators;
 mod parallel_loops;
 mod programs;
 mod races;

@@ -2,7 +2,7 @@
 
 use crate::harness::*;
 use lanecast::prelude::*;
-use std::cmp::{self, Ordering, min};
+use std::cmp::{self, Ordering, Reverse, min};
 use std::{array, mem};
 
 #[device]
@@ -57,9 +57,23 @@ on_slices! {
         });
     }
 
+    fn slices_are_seen_as_arrays(a, b, n) {
+        digest(a.as_chunks::<3>().0.iter().map(|&[x, y, z]| x + y * z)) + all_of(a.as_chunks::<3>().1);
+        digest(*(if n < 2 { a } else { b }).as_chunks().0.get(n % 2).unwrap_or(&[7, 8]));
+        a.as_chunks::<2>().0.as_chunks::<2>().0.last().map_or(0, |square| square[n % 2][1] + digest(square[0]));
+        a.split_first_chunk().map_or(0, |(&[x, y], rest)| x * y + all_of(rest));
+        changed(a, |a| {
+            let (pairs, rest) = a.as_chunks_mut::<2>();
+            pairs.sort();
+            pairs.iter_mut().for_each(|pair| *pair = [pair[1], pair[0] + rest.len() as u32]);
+        });
+        changed(a, |a| _ = a.last_chunk_mut().map(|last| *last = [20, 30]));
+        changed(a, |a| _ = <&mut [u32; 3]>::try_from(a).map(|all| all.reverse()));
+    }
+
     fn slices_are_sorted_and_searched(a, b, n) {
         changed(a, |a| a.sort());
-        changed(a, |a| a.sort_by_key(|item| item / 4));
+        changed(a, |a| a.sort_by_key(|item| Reverse(item / 4)));
         changed(a, |a| a.sort_unstable_by(|a, b| (b / 4).cmp(&(a / 4)).then((a % 2).cmp(&(b % 2)))));
         changed(a, |a| if n < a.len() {
             let nth = *a.select_nth_unstable(n).1;
@@ -112,6 +126,41 @@ lanewise! {
 }
 
 #[test]
+fn a_parallel_loop_writes_large_chunks() {
+    #[kernel]
+    fn rotate(items: &mut [u16]) {
+        for chunk in parallel(items.as_chunks_mut::<70>().0.iter_mut()) {
+            let old = *chunk;
+            *chunk = array::from_fn(|at| old[(at + 1) % 70]);
+        }
+    }
+    let mut items = Unaligned::from_fn(1500, |at| at as u16);
+    agree!(rotate() => items);
+}
+
+#[test]
+fn a_long_sort_is_stable_and_less_than_quadratic() {
+    #[kernel]
+    fn sort(items: &mut [u32], comparisons: &mut [usize]) {
+        items.sort_by(|a, b| {
+            comparisons[0] += 1;
+            (a >> 16).cmp(&(b >> 16))
+        });
+    }
+    for (len, keys) in [(21, 5), (32, 1000), (33, 3), (100, 9), (257, 40), (500, 1000)] {
+        let items: Vec<u32> = (0..len).map(|at| below(keys)(at) << 16 | at as u32).collect();
+        let mut expected = items.clone();
+        sort(&mut expected, &mut [0]);
+        for device in devices() {
+            let (mut items, mut comparisons) = (items.clone(), [0]);
+            sort::launch(device, &mut items, &mut comparisons).unwrap();
+            assert_eq!(items, expected, "{device:?}");
+            assert!(comparisons[0] < len * len.ilog2().pow(2) as usize, "{device:?}: {comparisons:?} for {len}");
+        }
+    }
+}
+
+#[test]
 fn methods_of_slices_panic_as_std_does() {
     #[kernel]
     fn misuse(which: u8, five: usize, items: &mut [u32]) {
@@ -123,10 +172,11 @@ fn methods_of_slices_panic_as_std_does() {
             4 => items.copy_within(0..2, five),
             5 => items.copy_within(1..five, 0),
             6 => _ = items.select_nth_unstable(five),
+            7 => _ = items.as_chunks::<0>(),
             _ => items.swap_with_slice(&mut [1]),
         }
     }
-    for which in 0..8 {
+    for which in 0..9 {
         faults!(misuse(which, 5, &mut [0; 3]));
     }
 }

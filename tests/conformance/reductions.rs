@@ -26,6 +26,23 @@ fn a_sum_has_the_same_bits_everywhere() {
 }
 
 #[test]
+fn halves_are_summed_and_multiplied() {
+    #[kernel]
+    fn totals(items: &[f16]) -> [f16; 4] {
+        [
+            items.iter().sum(),
+            items.iter().copied().product(),
+            parallel(items.iter()).sum(),
+            parallel(items.iter()).product(),
+        ]
+    }
+    for len in [0, 1, 200] {
+        let items: Vec<f16> = (0..len).map(|at| f16::from_f32(0.9 + below(200)(at) as f32 / 1000.0)).collect();
+        agree!(totals(&items));
+    }
+}
+
+#[test]
 fn the_plain_call_follows_the_documented_tree() {
     let level = |items: Vec<f32>| -> Vec<f32> {
         let columns = |block: &[f32]| (0..64).map(|at| block.iter().skip(at).step_by(64).sum()).collect::<Vec<_>>();
@@ -169,12 +186,32 @@ fn parallel_takes_any_range_and_iterators_over_slices() {
 }
 
 #[test]
-fn a_fault_in_a_reduction_is_an_error() {
+fn a_fault_in_a_reduction_names_the_iteration() {
     #[kernel]
-    fn overrun(items: &[f32]) -> f32 {
-        parallel(0..=items.len()).map(|at| items[at]).sum()
+    fn overrun(items: &[f32], which: u8) -> Option<f32> {
+        let len = items.len();
+        let total = |count: usize| parallel(0..count).map(|at| items[at]).sum::<f32>();
+        match which {
+            0 => Some(total(len + 1)),
+            1 => parallel((1..51, 3..101)).map(|(y, x)| items[y * x]).reduce(|a, b| a + b),
+            2 => parallel((0..3, 1..26, 2..101)).map(|(z, y, x)| items[z * y * x]).max(),
+            3 => parallel(2..5).map(|at| total(len + at - 3)).min(),
+            _ => parallel(0..len).map(|_| 1.0).reduce(|a, b| {
+                assert!(a < 100.0);
+                a + b
+            }),
+        }
     }
-    faults!(overrun(&floats(200)));
+    let items = floats(5000);
+    faults!(overrun(&items, 0));
+    for (which, iteration) in (0..).zip([&[5000][..], &[50, 100], &[2, 25, 100], &[4], &[]]) {
+        for device in devices() {
+            let Err(lanecast::Error::Fault(fault)) = overrun::launch(device, &items, which) else {
+                panic!("{device:?}")
+            };
+            assert_eq!(fault.iteration, iteration, "{device:?}: {fault}");
+        }
+    }
 }
 
 #[test]

@@ -2,7 +2,7 @@
 
 use super::storage::{Case, Cases, NodeId, Role, Shape, Target};
 use super::syntax::Part;
-use super::value::{Choice, Kind, Place, Value};
+use super::value::{Choice, Grouping, Kind, Place, Value};
 use super::witness::{Adt, AdtKind, Layout};
 use super::{Evaluator, Flow};
 use crate::ir::{self, Op, Scalar};
@@ -25,7 +25,10 @@ impl Evaluator<'_> {
                 let elements = self.read_elements(place, len as usize)?;
                 self.array(elements)
             }
-            Place::Slice { .. } => self.refuse("a kernel cannot use a whole slice as a value; index it"),
+            &Place::Grouped(_, Grouping::Array(len)) => self.read_array(place, len),
+            Place::Slice { .. } | Place::Grouped(..) => {
+                self.refuse("a kernel cannot use a whole slice as a value; index it")
+            }
             Place::Memory { access, index, layout } => match &**layout {
                 Layout::Scalar(scalar) => Ok(Value::Leaf(self.builder.op(Op::Load(*access), &[*index], *scalar))),
                 Layout::Struct { adt: Adt { kind: AdtKind::Vector, .. }, fields, .. } => {
@@ -106,7 +109,9 @@ impl Evaluator<'_> {
             (_, Value::Array(_) | Value::Repeat(..) | Value::Stored(_)) => {
                 self.copy(place, &Place::Value(value.clone()))
             }
-            (Place::Slice { .. }, _) => unreachable!("only an array is written to several elements"),
+            (Place::Slice { .. } | Place::Grouped(..), _) => {
+                unreachable!("only an array is written to several elements")
+            }
             // It may have become a `fn` pointer, which is a reference to a function.
             (&Place::Local { node, element }, Value::Record(kind, fields))
                 if kind.is_callable() && fields.is_empty() =>
@@ -243,6 +248,10 @@ impl Evaluator<'_> {
                 let (target, payload) = self.split(whole);
                 (Target::Slice(Box::new(target)), Value::tuple([payload, Value::Leaf(*start), Value::Leaf(*len)]))
             }
+            Place::Grouped(elements, grouping) => {
+                let (target, payload) = self.split(elements);
+                (Target::Grouped(Box::new(target), *grouping), payload)
+            }
             Place::Either(_) => unreachable!("a choice is always outermost"),
         }
     }
@@ -258,6 +267,7 @@ fn join(target: &Target, payload: &Value) -> Place {
             Place::Memory { access: *access, index: payload.leaf(), layout: layout.clone() }
         }
         Target::Lane(vector, lane) => Place::Lane(join(vector, payload).into(), *lane),
+        Target::Grouped(elements, grouping) => Place::Grouped(join(elements, payload).into(), *grouping),
         Target::Slice(whole) => {
             let fields = payload.fields();
             Place::Slice { whole: join(whole, &fields[0]).into(), start: fields[1].leaf(), len: fields[2].leaf() }

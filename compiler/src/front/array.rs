@@ -1,7 +1,7 @@
 //! Arrays and slices: making, indexing and copying them.
 
 use super::storage::{Role, Shape};
-use super::value::{Choice, Kind, Place, SMALL_ARRAY_SCALARS, Value};
+use super::value::{Choice, Grouping, Kind, Place, SMALL_ARRAY_SCALARS, Value};
 use super::witness::{Layout, Variant};
 use super::{Evaluator, Flow};
 use crate::ir::{self, BinaryOp, CompareOp, Scalar};
@@ -82,18 +82,23 @@ impl Evaluator<'_> {
 
     /// About how many IR values reading `place` would give.
     fn scalars_in(&self, place: &Place) -> usize {
-        fn in_layout(layout: &Layout) -> usize {
-            match layout {
-                Layout::Scalar(_) => 1,
-                Layout::Array(element, len) => in_layout(element) * len,
-                Layout::Struct { fields, .. } => fields.iter().map(|(_, field)| in_layout(field)).sum(),
-            }
-        }
         match place {
             &(Place::Local { node, .. } | Place::Value(Value::Stored(node))) => self.storage.scalars_in(node),
             Place::Value(value) => value.size(),
-            Place::Memory { layout, .. } => in_layout(layout),
-            Place::Lane(..) | Place::Slice { .. } | Place::Either(_) => unreachable!("not an array's place"),
+            Place::Memory { layout, .. } => scalars_in_layout(layout),
+            Place::Grouped(elements, Grouping::Array(len)) => len * self.scalars_in_element(elements),
+            Place::Lane(..) | Place::Slice { .. } | Place::Grouped(..) | Place::Either(_) => {
+                unreachable!("not an array's place")
+            }
+        }
+    }
+
+    fn scalars_in_element(&self, elements: &Place) -> usize {
+        match elements {
+            Place::Slice { whole, .. } => self.scalars_in_element(whole),
+            Place::Grouped(inner, Grouping::Chunks(size)) => size * self.scalars_in_element(inner),
+            Place::Memory { layout, .. } if let Layout::Array(element, _) = &**layout => scalars_in_layout(element),
+            array => self.scalars_in(array) / self.array_len(array).unwrap_or(0).max(1),
         }
     }
 
@@ -101,7 +106,7 @@ impl Evaluator<'_> {
     pub(super) fn array_len(&self, place: &Place) -> Option<usize> {
         match place {
             Place::Value(Value::Array(elements)) => Some(elements.len()),
-            Place::Value(Value::Repeat(_, len)) => Some(*len),
+            Place::Value(Value::Repeat(_, len)) | Place::Grouped(_, Grouping::Array(len)) => Some(*len),
             Place::Local { node, .. } | Place::Value(Value::Stored(node))
                 if let Shape::Array(_, len) = self.storage.nodes[*node].shape =>
             {
@@ -215,6 +220,20 @@ impl Evaluator<'_> {
         })
     }
 
+    /// A slice of `count` arrays of `size` elements, which are known to be inside.
+    pub(super) fn chunks(&mut self, place: &Place, size: ir::Value, count: ir::Value) -> Flow<Place> {
+        let grouping = Grouping::Chunks(self.builder.known(size).expect("a constant length") as usize);
+        let (start, len) = (self.index(0), self.builder.binary(BinaryOp::Mul, size, count));
+        let elements = self.subslice(place, start, len)?;
+        self.project(&elements, &|_, elements| {
+            Ok(Some(Place::Slice {
+                whole: Place::Grouped(elements.clone().into(), grouping).into(),
+                start,
+                len: count,
+            }))
+        })
+    }
+
     /// The element at an `index` that is known to be inside.
     pub(super) fn element(&mut self, place: &Place, index: ir::Value) -> Flow<Place> {
         self.project(place, &|this, place| this.find_element(place, index))
@@ -225,6 +244,11 @@ impl Evaluator<'_> {
             Place::Slice { whole, start, .. } => {
                 let index = self.builder.binary(BinaryOp::Add, *start, index);
                 self.find_element(whole, index)?
+            }
+            Place::Grouped(elements, Grouping::Array(_)) => self.find_element(elements, index)?,
+            &Place::Grouped(ref elements, Grouping::Chunks(size)) => {
+                let (start, len) = (self.builder.binary_int(BinaryOp::Mul, index, size as u64), self.index(size));
+                Some(Place::Grouped(self.subslice(elements, start, len)?.into(), Grouping::Array(size)))
             }
             Place::Value(Value::Repeat(element, _)) => Some(Place::Value((**element).clone())),
             Place::Value(Value::Stored(root)) => {
@@ -279,6 +303,14 @@ fn is_inclusive(kind: &Variant) -> Option<bool> {
     let is_among = |ranges: &[&Variant]| ranges.iter().any(|&range| std::ptr::eq(range, kind));
     let is_inclusive = is_among(&[&RANGE_INCLUSIVE, &RANGE_TO_INCLUSIVE]);
     (is_inclusive || is_among(&[&RANGE, &RANGE_FROM, &RANGE_TO, &RANGE_FULL])).then_some(is_inclusive)
+}
+
+fn scalars_in_layout(layout: &Layout) -> usize {
+    match layout {
+        Layout::Scalar(_) => 1,
+        Layout::Array(element, len) => scalars_in_layout(element) * len,
+        Layout::Struct { fields, .. } => fields.iter().map(|(_, field)| scalars_in_layout(field)).sum(),
+    }
 }
 
 fn greatest_common_divisor(a: u32, b: u32) -> u32 {

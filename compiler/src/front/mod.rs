@@ -90,6 +90,8 @@ struct Evaluator<'a> {
     for_loops: Vec<OpenForLoop>,
     recursions: Vec<recursion::OpenRecursion>,
     nesting: Nesting,
+    /// The indices that a fault names, if not those of the parallel loop.
+    iteration: Option<ir::Values>,
     captures: Vec<capture::Capture>,
     /// The slice arguments that no parameter has been given yet, last first.
     slices: Vec<value::Place>,
@@ -120,6 +122,7 @@ impl<'a> Evaluator<'a> {
             for_loops,
             recursions: Vec::new(),
             nesting,
+            iteration: None,
             captures: Vec::new(),
             slices: Vec::new(),
             site,
@@ -178,15 +181,20 @@ impl<'a> Evaluator<'a> {
         if self.builder.known(condition) == Some(1) {
             return Ok(());
         }
-        if arguments.len() > FaultData::MAX_ARGUMENTS {
-            return self.refuse(format!("a kernel's message can show at most {} values", FaultData::MAX_ARGUMENTS));
+        if arguments.len() > FaultData::MAX_SHOWN {
+            return self.refuse(format!("a kernel's message can show at most {} values", FaultData::MAX_SHOWN));
         }
         let mut message = vec![MessagePart::Text(pieces[0].into())];
         for (&argument, &text) in arguments.iter().zip(&pieces[1..]) {
             message.extend([MessagePart::Argument(self.builder.ty(argument).scalar), MessagePart::Text(text.into())]);
         }
-        let fault = self.faults.push(FaultData { location: self.builder.location, message });
-        self.builder.effect(Op::Assert(fault), &[&[condition], arguments].concat());
+        let iteration = self.iteration.as_deref();
+        let fault = self.faults.push(FaultData {
+            location: self.builder.location,
+            message,
+            indices: iteration.map(<[_]>::len),
+        });
+        self.builder.effect(Op::Assert(fault), &[&[condition], arguments, iteration.unwrap_or_default()].concat());
         self.proceed()
     }
 

@@ -134,7 +134,7 @@ impl Evaluator<'_> {
             Place::Value(value) => matches!(value, Value::Reference(_)),
             Place::Local { node, .. } => matches!(self.storage.nodes[*node].shape, Shape::Choice(None, _)),
             Place::Either(choice) => choice.cases.iter().all(|(_, case)| self.holds_reference(case)),
-            Place::Memory { .. } | Place::Lane(..) | Place::Slice { .. } => false,
+            Place::Memory { .. } | Place::Lane(..) | Place::Slice { .. } | Place::Grouped(..) => false,
         }
     }
 
@@ -187,7 +187,7 @@ impl Evaluator<'_> {
         match place {
             Place::Value(_) => true,
             Place::Local { node, .. } => matches!(self.storage.slot(*node).role, Role::Array | Role::Table),
-            Place::Lane(whole, _) | Place::Slice { whole, .. } => self.is_temporary(whole),
+            Place::Lane(whole, _) | Place::Slice { whole, .. } | Place::Grouped(whole, _) => self.is_temporary(whole),
             Place::Memory { .. } | Place::Either(_) => false,
         }
     }

@@ -35,6 +35,7 @@ impl Evaluator<'_> {
                 self.nesting.parallels -= 1;
                 return value;
             }
+            Primitive::NameIteration => return self.name_iteration(&operands[0], &operands[1..]),
             Primitive::Refuse(message) => return self.refuse(message),
             Primitive::NewArray => return Ok(self.new_array(Role::Temporary, operands[0].leaf())),
             Primitive::NewSharedArray => return Ok(self.new_array(Role::Shared, operands[0].leaf())),
@@ -42,6 +43,7 @@ impl Evaluator<'_> {
             | Primitive::Element(_)
             | Primitive::Subslice
             | Primitive::Subarray
+            | Primitive::Chunks
             | Primitive::LoadVector
             | Primitive::StoreVector => {
                 return self.slice_primitive(primitive, &operands);
@@ -49,6 +51,17 @@ impl Evaluator<'_> {
         };
         let operands = operands.into_iter().map(|operand| self.operand(operand)).collect::<Flow<Vec<_>>>()?;
         Ok(Value::Leaf(self.lanewise(op, &operands)))
+    }
+
+    fn name_iteration(&mut self, body: &Value, indices: &[Value]) -> Flow<Value> {
+        let outer = self.iteration.clone();
+        // A fault names only the outermost loop's iteration.
+        if self.nesting.parallels == 1 {
+            self.iteration = Some(indices.iter().map(Value::leaf).collect());
+        }
+        let value = self.call_value(Place::Value(body.clone()), Vec::new());
+        self.iteration = outer;
+        value
     }
 
     fn new_array(&mut self, role: Role, len: ir::Value) -> Value {
@@ -72,6 +85,7 @@ impl Evaluator<'_> {
             Primitive::Subarray => {
                 self.subarray(&elements, operands[1].leaf(), operands[2].leaf()).map(Value::reference)
             }
+            Primitive::Chunks => self.chunks(&elements, operands[1].leaf(), operands[2].leaf()).map(Value::reference),
             Primitive::LoadVector => {
                 let (at, lanes) = (operands[1].leaf(), self.lane_count(&operands[2]));
                 self.measure(&elements, &|this, elements| this.load_vector(elements, at, lanes)).map(Value::Leaf)
@@ -91,7 +105,9 @@ impl Evaluator<'_> {
             let element = self.element(elements, index).and_then(|element| self.read(&element))?;
             size += element.size();
             if size > SMALL_ARRAY_SCALARS {
-                return self.subslice(elements, start, len);
+                let (first, one) = (self.index(0), self.index(1));
+                let part = self.subslice(elements, start, len)?;
+                return self.chunks(&part, len, one).and_then(|chunks| self.element(&chunks, first));
             }
             copy.push(element);
         }

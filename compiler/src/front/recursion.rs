@@ -110,7 +110,9 @@ impl Evaluator<'_> {
     /// Notes that a reference to `target` is being kept in `holder`, from where another activation may follow it.
     pub(super) fn note_reference(&mut self, holder: NodeId, target: &Target) {
         match target {
-            Target::Lane(whole, _) | Target::Slice(whole) => self.note_reference(holder, whole),
+            Target::Lane(whole, _) | Target::Slice(whole) | Target::Grouped(whole, _) => {
+                self.note_reference(holder, whole)
+            }
             &Target::Local(node) => {
                 let (held_in, slot) = (self.storage.slot(holder), self.storage.slot(node));
                 let travels = held_in.activation != slot.activation

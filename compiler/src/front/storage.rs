@@ -116,6 +116,7 @@ pub enum Target {
     Memory(ir::Access, Arc<Layout>),
     Lane(Box<Target>, u8),
     Slice(Box<Target>),
+    Grouped(Box<Target>, super::value::Grouping),
 }
 
 /// What holds a leaf in one pass.
@@ -225,7 +226,7 @@ impl Evaluator<'_> {
             Target::Value { .. } | Target::Stored(_) | Target::Fields(_) | Target::Callable(_) | Target::Memory(..) => {
                 true
             }
-            Target::Lane(whole, _) | Target::Slice(whole) => self.exists(whole),
+            Target::Lane(whole, _) | Target::Slice(whole) | Target::Grouped(whole, _) => self.exists(whole),
             Target::Local(node) => {
                 let slot = self.storage.slot(*node);
                 // Rust may promote an array that is never written to a static.

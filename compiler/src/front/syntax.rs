@@ -276,8 +276,10 @@ pub enum Primitive {
     Element(bool),
     /// `&elements, start, len`. A reference to some, as mutable as the one given. The bounds must have been checked.
     Subslice,
-    /// `&elements, start, len`, the last a constant. A shared `Subslice` that can also be read whole, if it is small.
+    /// `&elements, start, len`, the last a constant. A shared `Subslice` that is an array.
     Subarray,
+    /// `&elements, size, count`, the size a constant. The first `size * count` as a slice of arrays, as mutable as they are.
+    Chunks,
     /// `len`, a constant. A mutable reference to a new array. No element may be read before it is written.
     NewArray,
     /// As `NewArray`, but the iterations of a parallel loop may write to it.
@@ -292,6 +294,8 @@ pub enum Primitive {
     IsInParallel,
     /// `body`. Gives what the body does, and refuses in it whatever would be refused in a parallel loop.
     AsIteration,
+    /// `body, indices...`. Gives what the body does. A fault in it names these in place of the innermost parallel loop's.
+    NameIteration,
     /// Refuses the kernel with this message, if the front end gets here.
     Refuse(&'static str),
 }

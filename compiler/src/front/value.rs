@@ -75,8 +75,19 @@ pub enum Place {
     Lane(Rc<Place>, u8),
     /// Some of the elements of an array or of a slice argument.
     Slice { whole: Rc<Place>, start: ir::Value, len: ir::Value },
+    /// The elements of a `Slice`, seen as arrays.
+    Grouped(Rc<Place>, Grouping),
     /// What a reference refers to when that depends on a branch.
     Either(Choice<Place>),
+}
+
+/// What a [`Place::Grouped`] is. The number is the length of an array.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Grouping {
+    /// One array.
+    Array(usize),
+    /// A row of them, which is only ever the whole of another `Slice`.
+    Chunks(usize),
 }
 
 impl Value {

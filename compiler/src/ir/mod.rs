@@ -120,6 +120,9 @@ pub struct FaultData {
     pub location: Location,
     /// The text of the panic.
     pub message: Vec<MessagePart>,
+    /// If the user's iteration is not that of the `Parallel` around it: how many `U64` arguments, after those of the
+    /// message, are its indices.
+    pub indices: Option<usize>,
 }
 
 /// A piece of a fault's message.
@@ -132,8 +135,25 @@ pub enum MessagePart {
 }
 
 impl FaultData {
-    /// The most arguments that a message may have.
-    pub const MAX_ARGUMENTS: usize = 8;
+    /// The most values that a message may show.
+    pub const MAX_SHOWN: usize = 8;
+    /// Those, and an index for each dimension.
+    pub const MAX_ARGUMENTS: usize = Self::MAX_SHOWN + 3;
+
+    /// The types of the `Assert`'s arguments.
+    pub fn arguments(&self) -> impl Iterator<Item = Scalar> {
+        let shown = self.message.iter().filter_map(|part| match part {
+            MessagePart::Argument(scalar) => Some(*scalar),
+            MessagePart::Text(_) => None,
+        });
+        shown.chain(std::iter::repeat_n(Scalar::U64, self.indices.unwrap_or(0)))
+    }
+
+    /// The user's iteration, given the indices of the dispatch and the bits of the `Assert`'s arguments.
+    pub fn iteration<'a>(&self, dispatched: &'a [u64], arguments: &'a [u64]) -> &'a [u64] {
+        let end = self.arguments().count();
+        self.indices.map_or(dispatched, |count| &arguments[end - count..end])
+    }
 
     /// The message, given the bits of the `Assert`'s arguments.
     pub fn message(&self, arguments: &[u64]) -> String {

@@ -149,10 +149,7 @@ impl Verifier<'_> {
                 is_index(at) && is_aligned(access, *ty) && !is_read_only
             }
             (Op::Assert(fault), [condition, arguments @ ..], []) => {
-                let wanted = self.module.faults[*fault].message.iter().filter_map(|part| match part {
-                    MessagePart::Argument(scalar) => Some(Type::from(*scalar)),
-                    MessagePart::Text(_) => None,
-                });
+                let wanted = self.module.faults[*fault].arguments().map(Type::from);
                 *condition == bool
                     && arguments.len() <= FaultData::MAX_ARGUMENTS
                     && wanted.eq(arguments.iter().copied())

@@ -15,7 +15,7 @@ pub const MEMORIES: usize = 2;
 /// - on entry, `start, end` for each dimension, and then the arguments;
 /// - to the callback, the function's number, whether it is the general variant, and then its words on entry;
 /// - with [`FINISHED`], the results;
-/// - with [`FAULTED`], the fault's number, an index for each dimension, and then the message's arguments.
+/// - with [`FAULTED`], the fault's number, an index for each dimension, and then the `Assert`'s arguments.
 pub const EXCHANGE: usize = 3;
 
 /// The status of a call that did all its work.

@@ -3,7 +3,7 @@
 use super::{Kernel, code, spread};
 use crate::{Error, slice::Slice};
 use lanecast_compiler::interpret::Faulted;
-use lanecast_compiler::ir::{Fault, FunctionId, MemoryKind, MessagePart};
+use lanecast_compiler::ir::{Fault, FunctionId, MemoryKind};
 use lanecast_compiler::lanes::{Variant, abi};
 use smallvec::SmallVec;
 use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
@@ -78,8 +78,7 @@ impl Launch<'_> {
         let module = self.kernel.plan.module();
         // SAFETY: a fault starts with its number.
         let fault = Fault::from_u32(unsafe { exchanged(frame, 1) }[0] as u32);
-        let arguments =
-            module.faults[fault].message.iter().filter(|part| matches!(part, MessagePart::Argument(_))).count();
+        let arguments = module.faults[fault].arguments().count();
         // SAFETY: its indices and arguments follow.
         let (iteration, arguments) = unsafe { exchanged(frame, 1 + dimensions + arguments) }[1..].split_at(dimensions);
         Error::fault(module, Faulted { fault, iteration: iteration.into(), arguments: arguments.into() })

@@ -1,10 +1,9 @@
 //! Comparisons, `Clone` and `Default` of arrays and slices, which work element by element.
 
 use super::order::Total;
-use crate::__private::{Mirror, anything, body_of, copy_of, mirror, operator};
+use crate::__private::{Mirror, anything, body_of, mirror, operator};
 use lanecast_macros::library;
 use std::cmp::Ordering;
-use std::ops::{Range, RangeInclusive};
 
 #[library]
 pub fn copied<T>(original: &T) -> T {
@@ -68,6 +67,4 @@ mirror! {
         <[T] as Mirror<operator::PartialOrd>>::callee();
     [T: Ord + Mirror<operator::Ord> + Mirror<operator::PartialEq>, const N: usize] Ord<Self> for [T; N] =>
         <[T] as Mirror<operator::Ord>>::callee();
-    [T: Copy] Clone<Self> for Range<T> => copy_of::<Self>();
-    [T: Copy] Clone<Self> for RangeInclusive<T> => copy_of::<Self>();
 }

@@ -30,6 +30,7 @@ macro_rules! two_forms {
 
 mod array;
 mod bytes;
+mod control_flow;
 mod convert;
 pub mod elements;
 mod float;
@@ -55,6 +56,7 @@ use lanecast_compiler::front::{Describe, Routines};
 /// The traits that every shadow imports. They have no names, so they hide none of the user's.
 pub mod extensions {
     pub use super::array::ArrayMethods as _;
+    pub use super::control_flow::ControlFlowMethods as _;
     pub use super::convert::{Cloning as _, Conversions as _};
     pub use super::half::HalfMethods as _;
     pub use super::iterate::{Adapters as _, Consumers as _, IntoIterate as _, Lookahead as _};

@@ -1,9 +1,9 @@
-//! `Ordering`, and the comparisons that give one.
+//! `Ordering` and `Reverse`, and the comparisons that give an `Ordering`.
 
 use crate::__private::{Float, Number};
 use crate::__private::{Mirror, mirror, operator};
 use lanecast_macros::library;
-use std::cmp::Ordering;
+use std::cmp::{Ordering, Reverse};
 
 #[library(std)]
 #[derive(Clone, Copy, PartialEq, PartialOrd, Ord)]
@@ -58,6 +58,24 @@ fn order(is_less: bool, is_greater: bool) -> Ordering {
         (true, _) => Ordering::Less,
         (_, true) => Ordering::Greater,
         _ => Ordering::Equal,
+    }
+}
+
+#[library(std)]
+#[derive(Clone, Default, PartialEq)]
+struct Reverse<T>(T);
+
+#[library]
+impl<T: PartialOrd> PartialOrd for Reverse<T> {
+    fn partial_cmp(&self, other: &Self) -> Option<Ordering> {
+        other.0.partial_cmp(&self.0)
+    }
+}
+
+#[library]
+impl<T: Ord> Ord for Reverse<T> {
+    fn cmp(&self, other: &Self) -> Ordering {
+        other.0.cmp(&self.0)
     }
 }
 

@@ -1,8 +1,7 @@
 //! What `parallel` and its methods mean in a kernel.
 
-use super::iterate::{Item, indexed};
+use super::iterate::{Item, Term, indexed, product_of, sum_of};
 use super::reduce::reduce;
-use crate::__private::Builtin;
 use crate::parallel_loop::{Axis, Filter, Map, Parallel, Space, Stage, UNORDERED, level};
 use lanecast_macros::library;
 use std::iter::{Product, Sum};
@@ -106,15 +105,26 @@ impl<S: Stage> Parallel<S> {
     /// An item may be a reference, which the primitive reads through.
     pub fn sum<T: Sum<S::Item> + Sum>(self) -> T
     where
-        S::Item: Builtin,
+        S::Item: Term,
     {
+        if T::IS_HALF {
+            return self.combine(UNORDERED, || sum_of(None::<T>), |item| sum_of([item]), |a, b| sum_of([a, b]));
+        }
         self.combine(UNORDERED, || T::EMPTY_SUM, |item| primitive!(Same, item), |a, b| lanewise!(Binary(Add), a, b))
     }
 
     pub fn product<T: Product<S::Item> + Product>(self) -> T
     where
-        S::Item: Builtin,
+        S::Item: Term,
     {
+        if T::IS_HALF {
+            return self.combine(
+                UNORDERED,
+                || product_of(None::<T>),
+                |item| product_of([item]),
+                |a, b| product_of([a, b]),
+            );
+        }
         self.combine(UNORDERED, || T::EMPTY_PRODUCT, |item| primitive!(Same, item), |a, b| lanewise!(Binary(Mul), a, b))
     }
 
@@ -127,9 +137,15 @@ impl<S: Stage> Parallel<S> {
     ) -> T {
         let Domain { axes: (zs, ys, xs), item }: Domain<fn(usize, usize, usize) -> Option<S::Item>> =
             primitive!(Same, self);
-        let add_item = |total: T, line: usize, x: usize| {
+        let add_item = |total: T, line: usize, x: usize| -> T {
             let (z, y) = if S::Space::DIMENSIONS == 3 { (line / ys.len(), line % ys.len()) } else { (0, line) };
-            item(zs.start + z, ys.start + y, xs.start + x).map_or(total, |item| operation(total, leaf(item)))
+            let (z, y, x) = (zs.start + z, ys.start + y, xs.start + x);
+            let add = || item(z, y, x).map_or(total, |item| operation(total, leaf(item)));
+            match S::Space::DIMENSIONS {
+                1 => primitive!(NameIteration, add, x),
+                2 => primitive!(NameIteration, add, y, x),
+                _ => primitive!(NameIteration, add, z, y, x),
+            }
         };
         reduce(level(zs.len() * ys.len(), xs.len(), row_len), identity, add_item, operation)
     }

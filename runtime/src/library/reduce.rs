@@ -35,7 +35,10 @@ fn level_by_level<T>(
     let (mut first, mut count) = (0, lowest.results());
     while count > FAN_IN {
         let (above, below) = (level(1, count, lowest.row_len), first);
-        spread(above, results, below + count, identity, |total, _, x| operation(total, *element(results, below + x)));
+        // This is the work of no one iteration.
+        let add_result =
+            |total: T, _, x| -> T { primitive!(NameIteration, || operation(total, *element(results, below + x))) };
+        spread(above, results, below + count, identity, add_result);
         (first, count) = (below + count, above.results());
     }
     (first..first + count).fold(identity(), |total, index| operation(total, *element(results, index)))

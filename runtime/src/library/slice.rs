@@ -28,6 +28,12 @@ pub(super) fn subarray<T, const N: usize>(elements: &[T], start: usize) -> &[T; 
 }
 
 #[library]
+pub(super) fn subarray_mut<T, const N: usize>(elements: &mut [T], start: usize) -> &mut [T; N] {
+    let rest: &mut [T] = part(elements, start, N);
+    element_mut(primitive!(Chunks, rest, N, 1usize), 0)
+}
+
+#[library]
 impl<T> SliceMethods<T> for [T] {
     fn len(&self) -> usize {
         primitive!(Length, self)
@@ -83,6 +89,28 @@ impl<T> SliceMethods<T> for [T] {
 
     fn last_chunk<const N: usize>(&self) -> Option<&[T; N]> {
         (N <= self.len()).then(|| subarray(self, self.len() - N))
+    }
+
+    fn first_chunk_mut<const N: usize>(&mut self) -> Option<&mut [T; N]> {
+        (N <= self.len()).then(|| subarray_mut(self, 0))
+    }
+
+    fn last_chunk_mut<const N: usize>(&mut self) -> Option<&mut [T; N]> {
+        (N <= self.len()).then(|| subarray_mut(self, self.len() - N))
+    }
+
+    fn split_first_chunk<const N: usize>(&self) -> Option<(&[T; N], &[T])> {
+        self.first_chunk().map(|first| (first, part(self, N, self.len() - N)))
+    }
+
+    fn as_chunks<const N: usize>(&self) -> (&[[T; N]], &[T]) {
+        assert!(N != 0, "chunk size must be non-zero");
+        let count = self.len() / N;
+        (primitive!(Chunks, self, N, count), part(self, count * N, self.len() % N))
+    }
+
+    fn as_chunks_mut<const N: usize>(&mut self) -> (&mut [[T; N]], &mut [T]) {
+        primitive!(Same, self.as_chunks::<N>())
     }
 
     fn split_at_checked(&self, mid: usize) -> Option<(&[T], &[T])> {

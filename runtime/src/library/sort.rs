@@ -6,6 +6,8 @@ use std::cmp::Ordering;
 
 /// Up to this length std's unstable sort is an insertion sort too, so even equal elements end in the same order.
 const SHORT: usize = 20;
+/// A merge sort leaves a block of this length to an insertion sort.
+const LEAST_BLOCK: usize = 16;
 
 #[library]
 impl<T> Sorting<T> for [T] {
@@ -13,15 +15,15 @@ impl<T> Sorting<T> for [T] {
     where
         T: Ord,
     {
-        insertion_sort(self, |a, b| *a < *b);
+        stable_sort(self, |a, b| *a < *b);
     }
 
     fn sort_by<F: FnMut(&T, &T) -> Ordering>(&mut self, mut compare: F) {
-        insertion_sort(self, |a, b| compare(a, b).is_lt());
+        stable_sort(self, |a, b| compare(a, b).is_lt());
     }
 
     fn sort_by_key<K: Ord, F: FnMut(&T) -> K>(&mut self, mut key: F) {
-        insertion_sort(self, |a, b| key(a) < key(b));
+        stable_sort(self, |a, b| key(a) < key(b));
     }
 
     fn sort_unstable(&mut self)
@@ -111,6 +113,59 @@ fn insertion_sort<T>(elements: &mut [T], is_less: impl Fn(&T, &T) -> bool) {
         }
         *element_mut(elements, hole) = next;
     }
+}
+
+#[library]
+fn stable_sort<T>(elements: &mut [T], is_less: impl Fn(&T, &T) -> bool) {
+    if elements.len() <= SHORT { insertion_sort(elements, is_less) } else { merge_sort(elements, is_less) }
+}
+
+/// Merges in place, in O(n log² n). Two runs are merged by dividing them into ever smaller blocks, each of two runs.
+/// A block shows where its runs meet, so that needs no stack.
+#[library]
+fn merge_sort<T>(elements: &mut [T], is_less: impl Fn(&T, &T) -> bool) {
+    let mut merged = LEAST_BLOCK;
+    loop {
+        for block in elements.chunks_mut(LEAST_BLOCK) {
+            insertion_sort(block, is_less);
+        }
+        if merged >= elements.len() {
+            break;
+        }
+        merged *= 2;
+        let mut size = merged;
+        while size > LEAST_BLOCK {
+            for block in elements.chunks_mut(size) {
+                divide(block, size / 2, is_less);
+            }
+            size /= 2;
+        }
+    }
+}
+
+/// Given up to two sorted runs, moves the `half` least elements to the front, and leaves up to two on each side.
+#[library]
+fn divide<T>(block: &mut [T], half: usize, is_less: impl Fn(&T, &T) -> bool) {
+    let len = block.len();
+    let mut second = 1;
+    while second < len && !is_less(element(block, second), element(block, second - 1)) {
+        second += 1;
+    }
+    if (second == len) | (len <= half) {
+        return;
+    }
+    // How many of the first run stay in front. They win ties.
+    let (mut kept, mut most) = (half.saturating_sub(len - second), half.min(second));
+    while kept < most {
+        let middle = (kept + most) / 2;
+        if is_less(element(block, second + half - middle - 1), element(block, middle)) {
+            most = middle;
+        } else {
+            kept = middle + 1;
+        }
+    }
+    let exchanged: &mut [T] = part(block, kept, second + half - 2 * kept);
+    exchanged.rotate_left(second - kept);
 }
 
 #[library]

@@ -1,7 +1,7 @@
 //! `TryFrom` and `TryInto`, between integers and from slices to arrays. Std's errors hold nothing, so `()` stands for them.
 
 use super::array::from_fn;
-use super::slice::{element, subarray};
+use super::slice::{element, subarray, subarray_mut};
 use crate::__private::Integer;
 use lanecast_macros::library;
 
@@ -34,6 +34,13 @@ impl<T, const N: usize> Attempt<[T; N]> for &[T] {
 impl<'a, T, const N: usize> Attempt<&'a [T; N]> for &'a [T] {
     fn attempt(self) -> Option<&'a [T; N]> {
         (self.len() == N).then(|| subarray(self, 0))
+    }
+}
+
+#[library(own)]
+impl<'a, T, const N: usize> Attempt<&'a mut [T; N]> for &'a mut [T] {
+    fn attempt(self) -> Option<&'a mut [T; N]> {
+        (self.len() == N).then(|| subarray_mut(self, 0))
     }
 }
 

@@ -53,7 +53,7 @@ pub fn module(seed: u64) -> Module {
     let kind = MemoryKind::Private(LOCAL_LEN * palette[0].bytes());
     let local = memories.push(MemoryData { name: "local", kind, element_bytes: palette[0].bytes() });
     let message = vec![MessagePart::Argument(U64)];
-    let faults = PrimaryMap::from_iter([FaultData { location: Default::default(), message }]);
+    let faults = PrimaryMap::from_iter([FaultData { location: Default::default(), message, indices: None }]);
 
     let mut builder = Builder::new("random");
     let [rows, columns, len] = [(); 3].map(|()| builder.parameter(U64));

@@ -71,14 +71,14 @@ mirror! {
     [T, I: SliceIndex<[T]>, const N: usize] Subscript<I> for [T; N] => Callee::Builtin;
 }
 
-/// Finds `T`'s mirror of `IndexMut<I>`. Rust picks the inherent constant if it applies, and else the trait's.
-pub struct IndexMutOf<T: ?Sized, I>(Witness<I>, Witness<T>);
+/// Finds `T`'s mirror of `O<R>`, if it has one. Rust picks the inherent constant if it applies, and else the trait's.
+pub struct MirrorOf<T: ?Sized, O, R>(Witness<(O, R)>, Witness<T>);
 
-impl<T: Mirror<operator::IndexMut, I> + ?Sized, I> IndexMutOf<T, I> {
+impl<T: Mirror<O, R> + ?Sized, O, R> MirrorOf<T, O, R> {
     pub const CALLEE: Option<Describe> = Some(T::callee);
 }
 
-pub trait NoIndexMut {
+pub trait NoMirror {
     const CALLEE: Option<Describe> = None;
 }
-impl<T: ?Sized, I> NoIndexMut for IndexMutOf<T, I> {}
+impl<T: ?Sized, O, R> NoMirror for MirrorOf<T, O, R> {}

@@ -13,7 +13,7 @@ mod shadow;
 
 pub use crate::Float;
 pub use crate::closure::{Captured, closure};
-pub use crate::library::iterate::{Accumulate, Adapters, Consumers, Custom, IntoIterate, Iterate};
+pub use crate::library::iterate::{Accumulate, Adapters, Consumers, IntoIterate, Iterate, Term, custom};
 pub use crate::library::{extensions, functions};
 pub use arguments::{Arguments, kernel};
 pub use callee::*;

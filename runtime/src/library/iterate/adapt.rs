@@ -92,9 +92,19 @@ pub trait Adapters: Iterate {
         primitive!(Same, self.copied())
     }
 
-    fn cycle(self) -> Cycle<Self> {
+    fn cycle(self) -> Cycle<Self>
+    where
+        Self: Clone,
+    {
         if !Self::IS_INDEXED {
-            primitive!(Refuse("a kernel can cycle only over a range, a slice or an array; adapt it after `cycle`"))
+            let (whole, mut round) = (self.clone(), self);
+            let next = move || {
+                round.next().or_else(|| {
+                    round = whole.clone();
+                    round.next()
+                })
+            };
+            return primitive!(Same, Generated { next });
         }
         let (items, mut next) = (indexed(self), 0);
         let next = move || {

@@ -1,32 +1,12 @@
 //! The methods that take an iterator's items.
 
+use super::accumulate::{Term, product_of, sum_of};
 use super::cursor::{Cursor, End, pass};
 use super::{Iterate, cursor_of};
-use crate::__private::{Builtin, Number, Reflect};
+use crate::library::control_flow::{Fallible, Succeeds};
 use lanecast_macros::library;
 use std::cmp::Ordering;
 use std::iter::{Product, Sum};
-
-/// What a kernel can sum and multiply up.
-#[diagnostic::on_unimplemented(message = "a kernel cannot add up a `{Self}`", label = "not a number; use `fold`")]
-pub trait Accumulate: Builtin + Reflect + Sized {
-    /// For a float it is -0.0, which alone leaves every other value as it is.
-    const EMPTY_SUM: Self;
-    const EMPTY_PRODUCT: Self;
-}
-
-macro_rules! accumulate {
-    ($zero:literal: $($number:ty)*) => {$(
-        #[diagnostic::do_not_recommend]
-        impl Accumulate for $number {
-            const EMPTY_SUM: Self = $zero;
-            const EMPTY_PRODUCT: Self = Self::ONE;
-        }
-    )*};
-}
-
-accumulate!(0: i8 i16 i32 i64 isize u8 u16 u32 u64 usize);
-accumulate!(-0.0: f32 f64);
 
 impl<I: Iterate> Consumers for I {}
 
@@ -53,6 +33,11 @@ pub trait Consumers: Iterate {
         cursor.remaining()
     }
 
+    fn size_hint(&self) -> (usize, Option<usize>) {
+        let cursor: &Self::Form = primitive!(Same, self);
+        cursor.hint()
+    }
+
     fn for_each<F: FnMut(Self::Item)>(self, mut f: F) {
         for item in self {
             f(item);
@@ -64,6 +49,26 @@ pub trait Consumers: Iterate {
             total = f(total, item);
         }
         total
+    }
+
+    fn try_fold<B: Succeeds<R>, F: FnMut(B, Self::Item) -> R, R: Fallible<Output = B>>(
+        &mut self,
+        mut total: B,
+        mut f: F,
+    ) -> R {
+        for item in self {
+            let result = f(total, item);
+            let Some(output) = result.output() else { return result };
+            total = output;
+        }
+        total.into_success()
+    }
+
+    fn try_for_each<F: FnMut(Self::Item) -> R, R: Fallible<Output = ()>>(&mut self, mut f: F) -> R
+    where
+        (): Succeeds<R>,
+    {
+        self.try_fold((), |(), item| f(item))
     }
 
     fn rfold<B, F: FnMut(B, Self::Item) -> B>(mut self, mut total: B, mut f: F) -> B {
@@ -87,16 +92,16 @@ pub trait Consumers: Iterate {
 
     fn sum<S: Sum<Self::Item>>(self) -> S
     where
-        Self::Item: Builtin,
+        Self::Item: Term,
     {
-        self.fold(S::EMPTY_SUM, |sum, item| primitive!(Binary(Add), sum, item))
+        sum_of(self)
     }
 
     fn product<P: Product<Self::Item>>(self) -> P
     where
-        Self::Item: Builtin,
+        Self::Item: Term,
     {
-        self.fold(P::EMPTY_PRODUCT, |product, item| primitive!(Binary(Mul), product, item))
+        product_of(self)
     }
 
     fn min(self) -> Option<Self::Item>
@@ -142,6 +147,25 @@ pub trait Consumers: Iterate {
 
     fn all<F: FnMut(Self::Item) -> bool>(&mut self, mut holds: F) -> bool {
         !self.any(|item| !holds(item))
+    }
+
+    fn eq<I: IntoIterator>(mut self, other: I) -> bool
+    where
+        Self::Item: PartialEq<I::Item>,
+    {
+        let mut other = other.into_iter();
+        if Self::IS_INDEXED && I::IntoIter::IS_INDEXED {
+            self.len() == other.len() && self.zip(other).all(|(a, b)| a == b)
+        } else {
+            self.all(|a| other.next().is_some_and(|b| a == b)) && other.next().is_none()
+        }
+    }
+
+    fn ne<I: IntoIterator>(self, other: I) -> bool
+    where
+        Self::Item: PartialEq<I::Item>,
+    {
+        !self.eq(other)
     }
 
     fn find_map<B, F: FnMut(Self::Item) -> Option<B>>(&mut self, mut f: F) -> Option<B> {

@@ -86,6 +86,12 @@ pub trait Cursor: Sized {
         primitive!(Refuse("a kernel cannot know the length of this iterator; count its items instead"))
     }
 
+    /// Its `size_hint`.
+    fn hint(&self) -> (usize, Option<usize>) {
+        let len = self.remaining();
+        (len, Some(len))
+    }
+
     /// Only for one that is indexed.
     fn into_rows(self) -> Rows {
         unreachable!()
@@ -139,5 +145,9 @@ impl<C: Cursor> Cursor for &mut C {
 
     fn remaining(&self) -> usize {
         (**self).remaining()
+    }
+
+    fn hint(&self) -> (usize, Option<usize>) {
+        (**self).hint()
     }
 }

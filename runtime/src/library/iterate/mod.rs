@@ -4,20 +4,24 @@
 //! Whatever can find any of its items from a position, with no side effect, is *indexed*, and an adapter of such
 //! iterators is [`Rows`] again: one counter, however many slices are zipped. Those are also what `parallel` takes.
 
+mod accumulate;
 mod adapt;
 mod by_position;
+mod clone;
 mod consume;
 mod cursor;
+pub mod custom;
 mod nested;
 mod range;
 mod sequential;
 
+pub use accumulate::{Accumulate, Term, product_of, sum_of};
 pub use adapt::{Adapters, Lookahead};
 pub use by_position::{Rows, rows};
-pub use consume::{Accumulate, Consumers};
+pub use consume::Consumers;
 pub use cursor::{Cursor, Indexed, Item};
 pub use range::{Bounds, ExclusiveBounds, InclusiveBounds};
-pub use sequential::{Custom, Generated};
+pub use sequential::Generated;
 
 use cursor::Pick;
 use lanecast_macros::library;

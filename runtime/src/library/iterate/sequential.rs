@@ -2,7 +2,6 @@
 
 use super::cursor::{Cursor, End, Item, Sequential, pass};
 use super::{Rows, rows};
-use crate::__private::{Call, Mirror, Mirrored, operator};
 use lanecast_macros::library;
 
 #[library]
@@ -289,40 +288,16 @@ pub struct Generated<F = fn() -> Option<Item>> {
     pub next: F,
 }
 
-/// Calls `next` for each item.
-#[library]
-fn generate(end: End, next: impl FnMut() -> Option<Item>, body: fn(Item)) {
-    if let End::Back = end {
-        primitive!(Refuse("a kernel can take this iterator's items only from the front"))
-    }
-    while let Some(item) = next() {
-        body(item);
-    }
-}
-
 #[library(own)]
 impl Cursor for Generated {
     type Access = Sequential;
 
     fn drive(&mut self, end: End, body: fn(Item)) {
-        generate(end, || (self.next)(), body);
-    }
-}
-
-/// The form of a type with a `#[device] impl Iterator`, which is just that type's fields.
-pub struct Custom<I>(I);
-
-impl<I: Mirror<operator::Iterator>> Custom<I> {
-    fn step_in_kernel(&mut self) -> Call<Option<Item>, Mirrored<I, operator::Iterator, I>> {
-        Call::SIBLING
-    }
-}
-
-#[library(own)]
-impl<I: Mirror<operator::Iterator>> Cursor for Custom<I> {
-    type Access = Sequential;
-
-    fn drive(&mut self, end: End, body: fn(Item)) {
-        generate(end, || self.step(), body);
+        if let End::Back = end {
+            primitive!(Refuse("a kernel can take this iterator's items only from the front"))
+        }
+        while let Some(item) = (self.next)() {
+            body(item);
+        }
     }
 }
