@@ -15,6 +15,15 @@ pub struct Context {
     pub is_library: bool,
     /// What `Self` stands for, inside an `impl`.
     pub self_type: Option<Type>,
+    pub methods: Methods,
+}
+
+/// Whose the methods are that get siblings here, which decides what can hide them.
+#[derive(Clone, Copy)]
+pub enum Methods {
+    Inherent,
+    OfTrait,
+    OfLibraryTrait,
 }
 
 impl Context {
@@ -25,11 +34,27 @@ impl Context {
             Ok(FoundCrate::Itself) | Err(_) => "lanecast".into(),
         };
         let name = format_ident!("{name}");
-        Self { lanecast: quote!(::#name), support: quote!(::#name::__private), is_library: false, self_type: None }
+        Self {
+            lanecast: quote!(::#name),
+            support: quote!(::#name::__private),
+            is_library: false,
+            self_type: None,
+            methods: Methods::OfTrait,
+        }
     }
 
     pub fn library() -> Self {
-        Self { lanecast: quote!(crate), support: quote!(crate::__private), is_library: true, self_type: None }
+        Self {
+            lanecast: quote!(crate),
+            support: quote!(crate::__private),
+            is_library: true,
+            self_type: None,
+            methods: Methods::OfLibraryTrait,
+        }
+    }
+
+    pub fn with(&self, methods: Methods) -> Self {
+        Self { methods, ..self.clone() }
     }
 
     pub fn inside(&self, self_type: &Type) -> Self {

@@ -5,6 +5,7 @@
 use crate::{
     body,
     context::{Context, hidden},
+    hiding,
 };
 use proc_macro2::TokenStream;
 use quote::{ToTokens, format_ident, quote};
@@ -35,7 +36,8 @@ pub fn describe(context: &Context, item: DeriveInput, representation: Representa
     refuse_inexact(&item)?;
     let (description, hidden) = (Description::new(context, &item), hidden());
     let (impls, markers) = (description.impls(representation), description.no_hidden_code());
-    Ok(quote!(#item #hidden const _: () = { #impls #markers };))
+    let unmarked = hiding::declare_unmarked(context, &item);
+    Ok(quote!(#item #hidden const _: () = { #impls #markers #unmarked };))
 }
 
 /// Describes another crate's type, of which `item` is a copy.

@@ -1,6 +1,6 @@
 //! `#[device]` on an `impl` of one of std's iterator traits.
 
-use crate::context::{Context, hidden};
+use crate::context::{Context, Methods, hidden};
 use crate::mirror::QualifyOutput;
 use crate::{hiding, traits};
 use proc_macro2::TokenStream;
@@ -14,7 +14,8 @@ pub fn implementation(context: &Context, item: &ItemImpl, path: &Path) -> Result
     Ok(Some(match last.ident.to_string().as_str() {
         "Iterator" => iterator.iterator()?,
         "IntoIterator" => {
-            iterator.implement(quote!(#support::IntoIterate), traits::siblings(context, item, quote!(self))?)
+            let siblings = traits::siblings(&context.with(Methods::OfLibraryTrait), item, quote!(self))?;
+            iterator.implement(quote!(#support::IntoIterate), siblings)
         }
         "DoubleEndedIterator" => iterator.optional("NextBack", item.items.clone())?,
         "ExactSizeIterator" => iterator.len()?,

@@ -13,9 +13,10 @@
 //! | a `trait`, with `declared` | the same, but each body is only the sibling's |
 //! | a `struct`, with `vector` | what `#[device]` would, for a type that is one IR vector |
 //! | a `struct` or an `enum`, with `std` | what `#[device]` would, for std's type that it repeats |
+//! | an empty `impl`, with `std_has:` and names | that std's methods of those names take that type as `self` |
 
 use crate::context::{Context, hidden};
-use crate::{data, mirror::Strengthen, sibling, traits};
+use crate::{data, hiding, mirror::Strengthen, sibling, traits};
 use proc_macro2::TokenStream;
 use quote::quote;
 use syn::*;
@@ -36,12 +37,22 @@ pub fn item(option: &str, item: Item) -> Result<TokenStream> {
         ("", Item::Enum(item)) => Ok(data::describe_local(context, &item.into())),
         ("scalar", Item::Impl(item)) => {
             let (support, scalar) = (&context.support, &item.self_ty);
-            traits::inherent_siblings(context, &item, quote!(#support::ScalarMethods<#scalar>), quote!(self.0))
+            traits::inherent_siblings(
+                &context.inside(scalar),
+                &item,
+                quote!(#support::ScalarMethods<#scalar>),
+                quote!(self.0),
+            )
         }
         ("public" | "declared", Item::Trait(item)) => Ok(public_trait(context, item, option == "public")),
         ("vector", Item::Struct(item)) => data::describe(context, item.into(), data::Representation::Vector),
         ("std", Item::Struct(item)) => Ok(data::describe_foreign(context, &item.into())),
         ("std", Item::Enum(item)) => Ok(data::describe_foreign(context, &item.into())),
+        (_, Item::Impl(item)) if let Some(names) = option.strip_prefix("std_has") => {
+            let (support, receiver, names) = (&context.support, &item.self_ty, names.trim_start_matches([' ', ':']));
+            let receiver = quote!(#support::probe::OnlyUsers<#receiver>);
+            Ok(hiding::declare(context, &item.generics, receiver, names.split_whitespace()))
+        }
         (_, item) => Err(Error::new_spanned(item, "`#[library]` does not take this")),
     }
 }

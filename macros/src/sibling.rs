@@ -3,6 +3,7 @@
 use crate::{
     body,
     context::{Context, hidden, respan},
+    hiding,
     mirror::Strengthen,
     names,
 };
@@ -58,7 +59,8 @@ fn signature(context: &Context, plain: &Signature, name: Ident) -> Signature {
     }
     let (support, result) = (&context.support, result_type(&signature));
     let is_opaque = matches!(&plain.output, ReturnType::Type(_, ty) if mentions_impl_trait(ty));
-    let call = quote!(#support::Call<#result, impl #support::Body, #is_opaque>);
+    let method = hiding::method_type(context, plain);
+    let call = quote!(#support::Call<#result, impl #support::Body, #is_opaque, #method>);
     signature.output = ReturnType::Type(Default::default(), Box::new(Type::Verbatim(call)));
     signature
 }

@@ -1,6 +1,6 @@
 //! `#[device]` on a `trait` or an `impl`: each method gains a sibling.
 
-use crate::context::{Context, hidden};
+use crate::context::{Context, Methods, hidden};
 use crate::mirror::{self, QualifyOutput, Strengthen};
 use crate::{body, hiding, iterators, names, sibling};
 use proc_macro2::TokenStream;
@@ -80,7 +80,8 @@ pub fn inherent_siblings(
     owner: impl ToTokens,
     receiver: TokenStream,
 ) -> Result<TokenStream> {
-    let (generics, siblings, hidden) = (strengthened(context, item), siblings(context, item, receiver)?, hidden());
+    let (generics, siblings, hidden) =
+        (strengthened(context, item), siblings(&context.with(Methods::Inherent), item, receiver)?, hidden());
     let where_clause = &generics.where_clause;
     Ok(quote!(#hidden impl #generics #owner #where_clause { #siblings }))
 }
@@ -134,8 +135,12 @@ pub fn mirror_impl(context: &Context, item: &ItemImpl) -> Result<Option<TokenStr
         quote! {
             #hidden impl #generics #subscript for #ty #where_clause {
                 fn callee() -> #support::Callee {
-                    use #support::NoMirror;
-                    #support::Callee::Index(<Self as #mirror>::callee, #support::MirrorOf::<Self, #support::operator::IndexMut, #index>::CALLEE)
+                    use #support::{NoMirror, NotCopy};
+                    #support::Callee::Index(#support::Indexing {
+                        shared: <Self as #mirror>::callee,
+                        mutable: #support::MirrorOf::<Self, #support::operator::IndexMut, #index>::CALLEE,
+                        is_element_copy: #support::Element::<<Self as #path>::Output>::is_copy(),
+                    })
                 }
             }
         }

@@ -108,3 +108,73 @@ fn a_function_or_constant_spelt_as_a_variant_is_refused() {
     refused!(function(1), "takes `Feet` for a struct or a variant", "Feet(x)");
     refused!(constant(None), "takes `Nothing` for a struct or a variant", "if let Nothing");
 }
+
+/// Each unmarked method here has a marked one's name, and none hides it from the calls below.
+mod namesakes {
+    use lanecast::device;
+
+    #[device]
+    pub trait Weight {
+        fn weight(&self) -> u32 {
+            1
+        }
+    }
+
+    #[device]
+    impl<T> Weight for T {}
+
+    #[device]
+    pub fn weight_of<T>(anything: &T) -> u32 {
+        anything.weight()
+    }
+
+    #[device]
+    pub struct Stone;
+
+    #[device]
+    pub struct Pebble;
+
+    #[device]
+    pub struct Grain<T>(pub T);
+
+    impl Stone {
+        pub fn weight(&self) -> u32 {
+            2
+        }
+    }
+
+    impl Pebble {
+        pub fn weight(&mut self) -> u32 {
+            3
+        }
+    }
+
+    #[device]
+    impl Grain<u8> {
+        pub fn weight(&self) -> u32 {
+            4
+        }
+    }
+}
+
+#[test]
+fn an_unmarked_method_that_rust_does_not_call_is_no_obstacle() {
+    use namesakes::*;
+    #[kernel]
+    fn weights(row: &[u32]) -> [u32; 6] {
+        let generic = [weight_of(&Stone), Weight::weight(&Stone)];
+        [generic[0], generic[1], Pebble.weight(), Grain(0u8).weight(), Grain(0u16).weight(), row[1].weight()]
+    }
+    assert_eq!(agree!(weights(&[1, 2])), [1, 1, 1, 4, 1, 1]);
+    assert_eq!((Stone.weight(), Pebble::weight(&mut Pebble)), (2, 3));
+}
+
+lanewise! {
+    fn methods_are_found_through_any_references(n: u32 = below(99)) -> [u32; 6] {
+        let (mut x, mut row) = (n, [n, 2, 3]);
+        let scalars = (&&&x).count_ones() + (&&mut x).pow(2) + (&mut &x).pow(3) + (&mut &mut x).isqrt();
+        (&mut row).swap(0, 1);
+        let lengths = (&&row).len() + (&&mut row).len() + (&mut &row).len() + (&mut &mut row).len();
+        [scalars, lengths as u32, row[0], (&&x).count_zeros(), (&&row[1..]).len() as u32, (&mut x).clone()]
+    }
+}

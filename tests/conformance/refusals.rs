@@ -161,3 +161,55 @@ fn a_huge_local() {
     }
     refused!(huge(0), "pass it to the kernel as a slice", "let mut bytes");
 }
+
+#[test]
+fn an_element_that_rust_borrows_mutably_unasked() {
+    /// It is read at one end and written at the other.
+    #[device]
+    struct Ends<T>(T, T);
+
+    #[device]
+    impl<T> std::ops::Index<usize> for Ends<T> {
+        type Output = T;
+
+        fn index(&self, _: usize) -> &T {
+            &self.0
+        }
+    }
+
+    #[device]
+    impl<T> std::ops::IndexMut<usize> for Ends<T> {
+        fn index_mut(&mut self, _: usize) -> &mut T {
+            &mut self.1
+        }
+    }
+
+    #[device]
+    fn counter(mut count: u32) -> impl FnMut() -> u32 {
+        move || {
+            count += 1;
+            count
+        }
+    }
+
+    #[kernel]
+    fn reborrowed(mut a: f32, mut b: f32) {
+        let mut ends = Ends((&mut a,), (&mut b,));
+        add_to(ends[0].0, 1.0);
+    }
+    #[kernel]
+    fn called() -> u32 {
+        let mut ends = Ends(counter(1), counter(5));
+        ends[0]()
+    }
+    #[kernel]
+    fn as_advised(mut a: f32, mut b: f32) -> (f32, f32, u32, f32) {
+        let (mut ends, mut counters) = (Ends(&mut a, &mut b), Ends(counter(1), counter(5)));
+        add_to(&mut *ends[0], 1.0);
+        let shared: &f32 = Ends(&a, &b)[0];
+        (a, b, (&mut counters[0])() + (&mut counters[0])(), *shared)
+    }
+    refused!(reborrowed(1.0, 2.0), "write `&*` or `&mut *` before it", "add_to(ends[0].0");
+    refused!(called(), "borrow it first", "ends[0]()");
+    assert_eq!(agree!(as_advised(1.0, 2.0)), (1.0, 3.0, 13, 1.0));
+}

@@ -4,7 +4,7 @@ use super::control::{Jump, OpenLabel};
 use super::storage::Site;
 use super::syntax::{At, Closure, Expr, Fact, Mention, Part, Routine};
 use super::value::{ClosureKind, Kind, Place, Value};
-use super::witness::{Callee, Constant, Derived, Describe, Instance, References, Witness};
+use super::witness::{Callee, Constant, Derived, Describe, Indexing, Instance, References, Witness};
 use super::{Evaluator, Flow};
 use crate::Location;
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -30,7 +30,7 @@ pub enum Resolved {
     Constant(fn() -> Constant),
     Builtin,
     Derived(Rc<Derived>),
-    Index(Describe, Option<Describe>),
+    Index(Indexing),
 }
 
 /// What is known of calls, in every pass.
@@ -51,7 +51,7 @@ impl Calls {
             Callee::Constant(constant) => Resolved::Constant(constant),
             Callee::Builtin => Resolved::Builtin,
             Callee::Derived(derived) => Resolved::Derived(Rc::new(derived)),
-            Callee::Index(shared, mutable) => Resolved::Index(shared, mutable),
+            Callee::Index(indexing) => Resolved::Index(indexing),
         });
         resolved.clone()
     }

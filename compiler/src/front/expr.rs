@@ -82,10 +82,15 @@ impl Evaluator<'_> {
 
     fn read_expr(&mut self, expr: &'static Expr) -> Flow<Value> {
         let place = self.place(expr)?;
-        self.read(&place)
+        let value = self.read(&place)?;
+        if let Value::Reference(_) = value {
+            self.refuse_unasked_reborrow(expr)?;
+        }
+        Ok(value)
     }
 
     fn call_expr(&mut self, at: &'static At, callee: &'static Expr, arguments: &'static [Expr]) -> Flow<Value> {
+        self.refuse_element_call(callee)?;
         let (callee, arguments) = (self.place(callee)?, self.values(arguments)?);
         self.locate(at);
         self.call_value(callee, arguments)

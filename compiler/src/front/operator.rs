@@ -3,7 +3,7 @@
 use super::call::Resolved;
 use super::syntax::{At, CompoundAssign, Expr, Fact, Operator, UnaryOperator};
 use super::value::{Place, Value};
-use super::{Evaluator, Flow, Witness};
+use super::{Evaluator, Flow, Indexing, Witness};
 use crate::ir::{self, BinaryOp, CompareOp, Scalar, UnaryOp};
 
 impl Operator {
@@ -56,9 +56,9 @@ impl Evaluator<'_> {
     /// `base[index]`
     pub(super) fn subscript(&mut self, fact: Fact, base: Place, index: Value, is_mutable: bool) -> Flow<Place> {
         let callee = match self.calls.resolve(self.callee_fact(fact)?) {
-            Resolved::Index(shared, _) if !is_mutable => shared,
-            Resolved::Index(_, Some(mutable)) => mutable,
-            Resolved::Index(_, None) => {
+            Resolved::Index(Indexing { shared, .. }) if !is_mutable => shared,
+            Resolved::Index(Indexing { mutable: Some(mutable), .. }) => mutable,
+            Resolved::Index(_) => {
                 return self.refuse("this type's `IndexMut` needs `#[device]`, and no more bounds than its `Index`");
             }
             _ => return self.checked_index(&base, &index),
@@ -66,6 +66,38 @@ impl Evaluator<'_> {
         let base = self.borrow(base, is_mutable)?;
         let element = self.call(callee, vec![base, index])?;
         self.follow(&Place::Value(element))
+    }
+
+    /// Rust reborrows a `&mut` that is read from an element. The type that it is coerced to, which no syntax shows,
+    /// then picks `index` or `index_mut`.
+    pub(super) fn refuse_unasked_reborrow(&mut self, place: &'static Expr) -> Flow<()> {
+        let advice = "a kernel cannot tell whether this reference comes from `index` or `index_mut`; \
+                      write `&*` or `&mut *` before it";
+        self.refuse_indexed(place, |indexing| !indexing.is_element_copy, advice)
+    }
+
+    /// A call borrows an `FnMut` mutably, and an `Fn` not.
+    pub(super) fn refuse_element_call(&mut self, callee: &'static Expr) -> Flow<()> {
+        let advice = "a kernel cannot tell whether this function comes from `index` or `index_mut`; \
+                      borrow it first, as in `(&table[i])(x)` or `(&mut table[i])(x)`";
+        self.refuse_indexed(callee, |_| true, advice)
+    }
+
+    /// Refuses `place` if it lies in an element of a user's type whose indexing `is_in_doubt`.
+    fn refuse_indexed(&mut self, place: &'static Expr, is_in_doubt: fn(Indexing) -> bool, advice: &str) -> Flow<()> {
+        if let Expr::Index(at, fact, ..) = place
+            && let Resolved::Index(indexing) = self.calls.resolve(self.callee_fact(*fact)?)
+            && is_in_doubt(indexing)
+        {
+            self.locate(at);
+            return self.refuse(advice);
+        }
+        match place {
+            Expr::Field(_, base, _) | Expr::Index(_, _, base, _) | Expr::Deref(_, base, _) => {
+                self.refuse_indexed(base, is_in_doubt, advice)
+            }
+            _ => Ok(()),
+        }
     }
 
     pub(super) fn compound_assign(&mut self, at: &'static At, assignment: &'static CompoundAssign) -> Flow<()> {

@@ -38,8 +38,19 @@ pub enum Callee {
     Builtin,
     /// Works field by field.
     Derived(Derived),
-    /// It is `[]` on a user's type: its `index`, and its `index_mut` if that is marked too.
-    Index(Describe, Option<Describe>),
+    /// It is `[]` on a user's type: its `index` or its `index_mut`.
+    Index(Indexing),
+}
+
+/// How a user's type is indexed.
+#[derive(Clone, Copy)]
+pub struct Indexing {
+    /// Its `index`.
+    pub shared: Describe,
+    /// Its `index_mut`, if that is marked too.
+    pub mutable: Option<Describe>,
+    /// Whether an element is known to be `Copy`, and so to hold no `&mut`.
+    pub is_element_copy: bool,
 }
 
 /// What one of std's derives writes. A tuple counts as a struct, and a struct as an enum of one variant.

@@ -10,7 +10,8 @@ mod path;
 mod pattern;
 mod scope;
 
-use crate::{context::Context, names};
+use crate::{context::Context, hiding::Probes, names};
+pub use expr::start;
 use proc_macro2::{Ident, Literal, Span, TokenStream};
 use quote::{ToTokens, format_ident, quote, quote_spanned};
 use scope::Scopes;
@@ -52,7 +53,7 @@ pub fn describe(context: &Context, attributes: &[Attribute], signature: &Signatu
     let patterns: Vec<Pat> = signature.inputs.iter().map(parameter_pattern).collect();
     let (parameters, body) = walk.routine(&patterns, |walk| walk.block(block));
     let (at, support) = (walk.at(signature.ident.span()), &context.support);
-    let Walk { witnesses, facts, files, errors, scopes, macros, .. } = walk;
+    let Walk { witnesses, facts, files, errors, scopes, macros, probes, .. } = walk;
     if !errors.is_empty() {
         return quote!({ #errors #support::anything() });
     }
@@ -62,11 +63,13 @@ pub fn describe(context: &Context, attributes: &[Attribute], signature: &Signatu
     let receiver =
         if patterns.is_empty() { quote!(__k::Witness::<()>) } else { parameter_witness(0).into_token_stream() };
     let (late, check, names) = (late(), names::check_std_macros(support, &macros), scopes.finish());
+    let probes = probes.declarations(support);
     quote!({
         #check
         use #support::{self as __k, extensions::*};
         #(let #witnesses = __k::Witness;)*
         let #late = 0;
+        #probes
         __k::shadow(#result, || { loop {} #(let #parameters = __k::instance(#arguments);)* #shadow });
         __k::function(
             {
@@ -140,6 +143,7 @@ struct Walk<'a> {
     macros: Vec<Ident>,
     free_names: Vec<Ident>,
     errors: TokenStream,
+    probes: Probes,
 }
 
 impl<'a> Walk<'a> {
@@ -158,6 +162,7 @@ impl<'a> Walk<'a> {
             errors,
             macros,
             free_names,
+            probes: Probes::default(),
         }
     }
 

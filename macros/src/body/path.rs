@@ -164,14 +164,12 @@ impl Walk<'_> {
             return self.refuse(&call.method, NO_ALLOCATION);
         }
         let (span, sibling, turbofish) = (call.method.span(), names::sibling(&call.method), &call.turbofish);
-        let (at, Lowered { shadow: mut receiver, syntax }) = (self.at(span), self.expr(&call.receiver));
-        if names::is_scalar_method(&call.method) {
-            receiver = quote_spanned!(span=> (*__k::Router(__k::witness_of(&#receiver)).route()));
-        }
+        let (at, Lowered { shadow: receiver, syntax }) = (self.at(span), self.expr(&call.receiver));
+        let (receiver, probe) = self.probes.route(self.context, call, receiver);
         let ((shadows, arguments), (witness, fact)) =
             (self.exprs(&method_arguments(call)), self.callee_witness("callee", None, span));
         lowered(
-            quote_spanned!(span=> #receiver.#sibling #turbofish(#(#shadows),*).result(#witness)),
+            quote_spanned!(span=> #receiver.#sibling #turbofish(#(#shadows),*) #probe.result(#witness)),
             quote!(Expr::MethodCall(#at, #fact, &#syntax, &[#(#arguments),*])),
         )
     }

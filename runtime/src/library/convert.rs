@@ -1,6 +1,6 @@
 //! `From`, `Into`, `Default` and `Clone`, and the conversions that `?` makes.
 
-use crate::__private::{Call, Mirrored, Scalar, anything, body_of, mirror, operator};
+use crate::__private::{Call, Mirrored, Scalar, anything, body_of, mirror, operator, probe::OfLibraryTrait};
 use lanecast_macros::library;
 
 /// The siblings of the three traits' methods, on every type.
@@ -14,7 +14,7 @@ pub trait Conversions: Sized {
     }
 
     #[doc(hidden)]
-    fn into_in_kernel<T>(self) -> Call<T, Mirrored<Self, operator::Into, T>>
+    fn into_in_kernel<T>(self) -> Call<T, Mirrored<Self, operator::Into, T>, false, OfLibraryTrait<Self>>
     where
         Self: Into<T>,
     {
@@ -31,7 +31,7 @@ impl<T> Conversions for T {}
 
 pub trait Cloning: Clone {
     #[doc(hidden)]
-    fn clone_in_kernel(&self) -> Call<Self, Mirrored<Self, operator::Clone, Self>> {
+    fn clone_in_kernel(&self) -> Call<Self, Mirrored<Self, operator::Clone, Self>, false, OfLibraryTrait<&Self>> {
         Call::SIBLING
     }
 }

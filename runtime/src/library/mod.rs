@@ -36,6 +36,7 @@ pub mod elements;
 mod float;
 pub mod functions;
 pub mod half;
+mod inherent;
 mod integer;
 pub mod iterate;
 pub mod maths;
@@ -68,7 +69,8 @@ pub mod extensions {
     pub use super::sort::Sorting as _;
     pub use super::try_convert::TryConversions as _;
     pub use crate::__private::{
-        RouteOther as _, RouteReference as _, read::BareConstructor as _, read::NotScalars as _,
+        RouteOther as _, RouteReference as _, probe::NotHidden as _, probe::UnsizedStep as _,
+        read::BareConstructor as _, read::NotScalars as _,
     };
 }
 

@@ -5,10 +5,11 @@ use lanecast_compiler::front::{self, Callee, Instance, syntax};
 
 /// What a sibling returns. `R` is the plain function's result, and `B` leads to this instance's description.
 ///
-/// If `IS_OPAQUE`, `R` holds an `impl Trait`, and so differs from the plain function's own.
-pub struct Call<R, B, const IS_OPAQUE: bool = false>(Witness<(R, B)>);
+/// If `IS_OPAQUE`, `R` holds an `impl Trait`, and so differs from the plain function's own. `M` says how a method
+/// takes its receiver: see [`Method`](super::probe::Method).
+pub struct Call<R, B, const IS_OPAQUE: bool = false, M = ()>(Witness<(R, B, M)>);
 
-impl<R, B, const IS_OPAQUE: bool> Call<R, B, IS_OPAQUE> {
+impl<R, B, const IS_OPAQUE: bool, M> Call<R, B, IS_OPAQUE, M> {
     pub(crate) const SIBLING: Self = Self(Witness);
 
     /// For shadows. As a method, it leaves the result free to be coerced.
@@ -26,10 +27,10 @@ pub trait Body {
 #[derive(Clone, Copy)]
 pub struct Described<F>(F);
 
-pub fn described<R, F: Fn() -> Callee + Copy, const IS_OPAQUE: bool>(
+pub fn described<R, F: Fn() -> Callee + Copy, const IS_OPAQUE: bool, M>(
     _: Witness<R>,
     _: F,
-) -> Call<R, Described<F>, IS_OPAQUE> {
+) -> Call<R, Described<F>, IS_OPAQUE, M> {
     Call::SIBLING
 }
 
@@ -110,6 +111,6 @@ impl<L: Mirror<O, R>, O, R> Body for Mirrored<L, O, R> {
 }
 
 /// The body of the sibling that `call` calls.
-pub(crate) fn body_of<R, B: Body>(_call: impl FnOnce() -> Call<R, B>) -> Callee {
+pub(crate) fn body_of<R, B: Body, M>(_call: impl FnOnce() -> Call<R, B, false, M>) -> Callee {
     B::callee()
 }

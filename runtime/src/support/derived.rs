@@ -1,8 +1,8 @@
 //! The mirrors of comparisons, `Clone`, `Default` and indexing on scalars, vectors, references, tuples and slices.
 
-use super::{Callee, Mirror, Reflect, Witness, anything, body_of, operator};
+use super::{Callee, Mirror, Reflect, Witness, anything, body_of, operator, read};
 use crate::library::elements;
-use lanecast_compiler::front::Describe;
+use lanecast_compiler::front::{Describe, References};
 use std::slice::SliceIndex;
 
 /// Implements the mirror of a trait.
@@ -82,3 +82,20 @@ pub trait NoMirror {
     const CALLEE: Option<Describe> = None;
 }
 impl<T: ?Sized, O, R> NoMirror for MirrorOf<T, O, R> {}
+
+/// Tells whether what indexing gives is `Copy`, by the same means.
+pub struct Element<T: ?Sized>(Witness<T>);
+
+impl<T: Copy> Element<T> {
+    pub fn is_copy() -> bool {
+        true
+    }
+}
+
+pub trait NotCopy<T: ?Sized> {
+    /// A type parameter's name can still show a shared reference.
+    fn is_copy() -> bool {
+        matches!(read::references_in::<T>(), References { count: 1.., is_mutable: false })
+    }
+}
+impl<T: ?Sized> NotCopy<T> for Element<T> {}

@@ -13,6 +13,8 @@ macro_rules! signatures {
     )*};
 }
 
+pub(super) use signatures;
+
 /// The types on the left and right of an operator. One with a single operand has it twice.
 pub struct Operands<L: ?Sized, R: ?Sized>(Witness<L>, Witness<R>);
 
@@ -33,7 +35,7 @@ signatures! {
     /// Gives the function `F` and its sibling `S` the same generic arguments.
     pub fn paired[A, B, F: Signature<A>, S: Signature<A, Output: Returns<F::Output, B>>](_: Witness<(F, S, B)>, _: F, _: S) -> <S::Output as Returns<F::Output, B>>::Callee<F, A>;
     /// The sibling of a scalar's method has another type for `self`, and no generic arguments to share.
-    pub fn scalar_function[A, R, B, F, S: Signature<A, Output = Call<R, B>>](_: Witness<(F, S, B)>, _: F, _: S) -> F;
+    pub fn scalar_function[A, R, B, M, F, S: Signature<A, Output = Call<R, B, false, M>>](_: Witness<(F, S, B)>, _: F, _: S) -> F;
 }
 
 /// Type-checks a shadow against its function's result.
@@ -68,12 +70,12 @@ pub trait Returns<R, B> {
     type Callee<F: Signature<A>, A>;
 }
 
-impl<R, B> Returns<R, B> for Call<R, B> {
+impl<R, B, M> Returns<R, B> for Call<R, B, false, M> {
     type Callee<F: Signature<A>, A> = F;
 }
 
 /// Only the sibling's `impl Trait` has the bounds that lead a kernel to its methods.
-impl<R, B, Plain> Returns<Plain, B> for Call<R, B, true> {
+impl<R, B, M, Plain> Returns<Plain, B> for Call<R, B, true, M> {
     type Callee<F: Signature<A>, A> = F::Giving<R>;
 }
 

@@ -1,7 +1,7 @@
-//! Refuses an unmarked inherent method that hides a marked trait's.
+//! Checks a marked `impl` of a trait for an unmarked inherent method that hides one of the trait's.
 //!
-//! `value.method()` would call the inherent one, and its shadow would find the trait's sibling. Only an `impl` knows the
-//! type, and only the trait knows all the methods, so the trait defines a macro of its own name for each `impl` to call.
+//! Only an `impl` knows the type, and only the trait knows all the methods, so the trait defines a macro of its own name
+//! for each `impl` to call.
 
 use crate::context::{Context, hidden};
 use crate::{body, names, sibling};
