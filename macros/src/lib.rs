@@ -1,7 +1,7 @@
 //! The `#[kernel]` and `#[device]` attributes. Use them through [`lanecast`](https://docs.rs/lanecast).
 //!
 //! A macro sees no types, so it leaves each marked function as it is and adds a *sibling* with the same signature.
-//! The sibling holds the body twice: as constant syntax data, and as a *shadow* that rustc type-checks but never runs.
+//! The sibling holds the body twice: as encoded syntax data, and as a *shadow* that rustc type-checks but never runs.
 //! In the shadow each call goes to a sibling, and each type that the compiler needs is tied to a *witness*. The macros
 //! give code no meaning: they describe it exactly, or refuse it.
 
@@ -17,6 +17,7 @@ mod launch;
 mod library;
 mod mirror;
 mod names;
+mod object;
 mod sibling;
 mod traits;
 
@@ -47,11 +48,15 @@ pub fn kernel(options: proc_macro::TokenStream, item: proc_macro::TokenStream) -
 }
 
 /// Marks a `fn`, `impl`, `trait`, `struct` or `enum` that kernels use. It stays usable as plain Rust.
+///
+/// A trait whose supertraits are marked needs `#[device(dyn)]` before kernels can call it through `dyn`.
 #[proc_macro_attribute]
 pub fn device(options: proc_macro::TokenStream, item: proc_macro::TokenStream) -> proc_macro::TokenStream {
     expand(item, |item| {
-        if !options.is_empty() {
-            return Err(Error::new_spanned(TokenStream::from(options), "`#[device]` takes no options"));
+        let is_object = options.to_string() == "dyn" && matches!(item, Item::Trait(_));
+        if !options.is_empty() && !is_object {
+            let advice = "the one option of `#[device]` is `dyn`, on a trait";
+            return Err(Error::new_spanned(TokenStream::from(options), advice));
         }
         let context = Context::user();
         match item {
@@ -60,7 +65,10 @@ pub fn device(options: proc_macro::TokenStream, item: proc_macro::TokenStream) -
                 Ok(quote!(#function #twin))
             }
             Item::Impl(block) => traits::implementation(&context, block),
-            Item::Trait(definition) => traits::definition(&context, definition),
+            Item::Trait(definition) => {
+                let object = object::support(&context, &definition, is_object);
+                traits::definition(&context, definition).map(|definition| quote!(#definition #object))
+            }
             Item::Struct(item) => data::describe(&context, item.into(), data::Representation::Fields),
             Item::Enum(item) => data::describe(&context, item.into(), data::Representation::Fields),
             _ => Err(Error::new(

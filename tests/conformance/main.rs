@@ -21,6 +21,7 @@ mod launching;
 mod maths;
 mod methods;
 mod names;
+mod objects;
 mod other_crate;
 mod own_iterators;
 mod parallel_loops;

@@ -171,3 +171,9 @@ lanewise! {
         [ring[0][0], ring[1][1], ring[2][0], ring.writes, Ring { items: [n / 5, n % 2, 9], writes: 0 }.score()]
     }
 }
+
+lanewise! {
+    fn an_operator_is_a_function_by_its_path(n: u32 = crate::harness::below(12)) -> [u32; 2] {
+        [(0..n).fold(1, std::ops::Add::add), std::ops::BitXor::bitxor(n, 5)]
+    }
+}

@@ -171,7 +171,9 @@ impl Evaluator<'_> {
 
     /// Only a coercion gives values of one type different shapes.
     pub(super) fn refuse_mixture<T>(&self) -> Flow<T> {
-        self.refuse("a kernel cannot choose between trait objects at run time; use an enum and `match`")
+        self.refuse(
+            "a kernel cannot tell which trait objects these are; where each is made, write `value as &dyn Trait`",
+        )
     }
 
     fn write_reference(&mut self, node: NodeId, element: ir::Value, target: &Place) -> Flow<()> {

@@ -31,6 +31,7 @@ pub enum Resolved {
     Builtin,
     Derived(Rc<Derived>),
     Index(Indexing),
+    Dispatched { name: &'static str, is_mutable: bool },
 }
 
 /// What is known of calls, in every pass.
@@ -52,6 +53,7 @@ impl Calls {
             Callee::Builtin => Resolved::Builtin,
             Callee::Derived(derived) => Resolved::Derived(Rc::new(derived)),
             Callee::Index(indexing) => Resolved::Index(indexing),
+            Callee::Dispatched { name, is_mutable } => Resolved::Dispatched { name, is_mutable },
         });
         resolved.clone()
     }
@@ -94,6 +96,9 @@ impl Evaluator<'_> {
             Resolved::Function(instance) => self.call_function(instance, arguments),
             Resolved::Constant(constant) => self.constant(constant),
             Resolved::Derived(derived) => self.call_derived(&derived, arguments),
+            Resolved::Dispatched { name, .. } => {
+                self.dispatch(name, Place::Value(arguments[0].clone()), &arguments[1..])
+            }
             Resolved::Builtin | Resolved::Index(..) => unreachable!("only an operator has such a callee"),
         }
     }
@@ -109,6 +114,7 @@ impl Evaluator<'_> {
         let callee = self.callee_fact(fact)?;
         let wanted = match self.calls.resolve(callee) {
             Resolved::Function(instance) => instance.receiver,
+            Resolved::Dispatched { is_mutable, .. } => References { count: 1, is_mutable },
             // Of the rest only a derived `clone` is a method.
             _ => References { count: 1, is_mutable: false },
         };
@@ -170,7 +176,7 @@ impl Evaluator<'_> {
         arguments: Vec<Value>,
     ) -> Flow<Value> {
         if self.frames.iter().filter(|frame| !frame.instance.syntax.is_library).count() >= MAX_CALL_DEPTH {
-            let name = instance.syntax.name;
+            let name = &instance.syntax.name;
             return self.refuse(format!("`{name}` is over {MAX_CALL_DEPTH} different calls deep; merge some of them"));
         }
         let mut bindings = vec![None; instance.syntax.bindings.len()];

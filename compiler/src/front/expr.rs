@@ -36,6 +36,7 @@ impl Evaluator<'_> {
                 let target = self.follow(&reference)?;
                 Ok(self.with_references(target.clone(), self.count_fact(*references))?.unwrap_or(target))
             }
+            Expr::Coerce(at, expr, fact) => self.coerce(at, expr, *fact, is_mutable),
             _ => self.value(expr).map(Place::Value),
         }
     }
@@ -55,7 +56,9 @@ impl Evaluator<'_> {
         self.steps += 1;
         match expr {
             _ if self.steps > MAX_STEPS => self.refuse("the kernel is too large once its calls are inlined; use loops"),
-            Expr::Local(_) | Expr::Field(..) | Expr::Index(..) | Expr::Deref(..) => self.read_expr(expr),
+            Expr::Local(_) | Expr::Field(..) | Expr::Index(..) | Expr::Deref(..) | Expr::Coerce(..) => {
+                self.read_expr(expr)
+            }
             Expr::Unary(at, operator, callee, operand) => self.unary(at, *operator, *callee, operand),
             Expr::Binary(at, operator, callee, left, right) => self.binary(at, *operator, *callee, [left, right]),
             Expr::Call(at, callee, arguments) => self.call_expr(at, callee, arguments),
@@ -73,7 +76,9 @@ impl Evaluator<'_> {
                 self.labelled_block(*label, body)
             }
             Expr::Try(at, convert, operand) => self.propagate(at, *convert, operand),
-            Expr::Primitive(primitive, operands) => self.primitive(*primitive, operands),
+            Expr::Primitive(primitive, operands) => {
+                self.primitive(self.frame().instance.syntax.primitives[*primitive], operands)
+            }
             Expr::Break(..) | Expr::Continue(..) | Expr::Return(..) => self.jump_expr(expr),
             Expr::Assign(..) | Expr::CompoundAssign(..) | Expr::Panic(..) => self.effect(expr).map(|()| Value::unit()),
             _ => self.make(expr),
@@ -138,8 +143,8 @@ impl Evaluator<'_> {
             Expr::Repeat(element, len) => Ok(Value::Repeat(self.value(element)?.into(), self.count_fact(*len))),
             Expr::Construct(at, construct) => self.construct(at, construct),
             Expr::Range(start, end, is_inclusive) => {
-                let start = start.map(|start| self.value(start)).transpose()?;
-                Ok(range_value(start, end.map(|end| self.value(end)).transpose()?, *is_inclusive))
+                let start = start.as_ref().map(|start| self.value(start)).transpose()?;
+                Ok(range_value(start, end.as_ref().map(|end| self.value(end)).transpose()?, *is_inclusive))
             }
             Expr::Borrow(at, place, is_mutable) => {
                 let place = self.place_for(place, *is_mutable)?;
@@ -199,7 +204,7 @@ impl Evaluator<'_> {
     }
 
     fn construct(&mut self, at: &'static At, construct: &'static Construct) -> Flow<Value> {
-        let given = construct.fields.iter().map(|(name, expr)| Ok((*name, self.value(expr)?)));
+        let given = construct.fields.iter().map(|(name, expr)| Ok((name.as_str(), self.value(expr)?)));
         let given = given.collect::<Flow<Vec<_>>>()?;
         let base = construct.base.as_ref().map(|base| self.place(base)).transpose()?;
         self.locate(at);
@@ -207,7 +212,7 @@ impl Evaluator<'_> {
             Witness::Adt(adt) => adt,
             Witness::Constructor(adt) => {
                 let is_self = adt.kind != AdtKind::Enum && construct.name.is_none();
-                let variant = if is_self { 0 } else { self.variant_named(adt, construct.name)? };
+                let variant = if is_self { 0 } else { self.variant_named(adt, construct.name.as_deref())? };
                 return Ok(Value::Record(Kind::Constructor(adt, variant), [].into()));
             }
             _ => panic!("a witness is not of a struct or an enum"),
@@ -215,7 +220,7 @@ impl Evaluator<'_> {
         // Without braces, a capitalised name might be a function or a constant that only has this type.
         let has_braces = base.is_some() || given.iter().any(|(name, _)| name.parse::<usize>().is_err());
         let is_certain = adt.kind != AdtKind::Enum && (has_braces || construct.name.is_none());
-        let position = if is_certain { 0 } else { self.variant_named(adt, construct.name)? };
+        let position = if is_certain { 0 } else { self.variant_named(adt, construct.name.as_deref())? };
         let Variant { name, fields, .. } = &adt.variants[position as usize];
         let fields = fields.iter().map(|&field| match (given.iter().find(|(name, _)| *name == field), &base) {
             (Some((_, value)), _) => Ok(value.clone()),
@@ -272,8 +277,9 @@ impl Evaluator<'_> {
             None => self.truth(false),
         };
         let assert = |this: &mut Self, holds| {
-            let (mut pieces, mut shown) = (vec![panic.pieces[0].to_string()], Vec::new());
-            for (argument, &text) in panic.arguments.iter().zip(&panic.pieces[1..]) {
+            let quotation = panic.quotation.map_or("", |position| this.frame().instance.syntax.quotations[position]);
+            let (mut pieces, mut shown) = (vec![format!("{}{quotation}", panic.pieces[0])], Vec::new());
+            for (argument, text) in panic.arguments.iter().zip(&panic.pieces[1..]) {
                 let (argument, _) = this.place(argument).and_then(|place| this.referent(place))?;
                 match this.scalar_at(&argument)? {
                     Some(scalar) => {

@@ -16,6 +16,7 @@ mod control;
 mod derived;
 mod expr;
 mod interface;
+mod object;
 mod operator;
 mod parts;
 mod pattern;
@@ -105,7 +106,7 @@ struct Evaluator<'a> {
 
 impl<'a> Evaluator<'a> {
     fn new(kernel: &Kernel, routines: &'a Routines, storage: &'a mut Storage, calls: &'a mut Calls) -> Self {
-        let builder = Builder::new(calls.instance(kernel.function).syntax.name);
+        let builder = Builder::new(calls.instance(kernel.function).syntax.name.as_str());
         let nesting = Nesting::new(builder.depth(), storage.start_pass());
         let (memories, faults, cells, tables, frames, for_loops, site) = Default::default();
         Self {
@@ -218,6 +219,6 @@ impl<'a> Evaluator<'a> {
     }
 }
 
-fn location(function: &syntax::Function, &At(file, line, column): &At) -> Location {
-    Location { file: function.files[usize::from(file)], line, column }
+fn location(function: &'static syntax::Function, &At(file, line, column): &At) -> Location {
+    Location { file: &function.files[usize::from(file)], line, column }
 }

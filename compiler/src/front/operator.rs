@@ -6,12 +6,6 @@ use super::value::{Place, Value};
 use super::{Evaluator, Flow, Indexing, Witness};
 use crate::ir::{self, BinaryOp, CompareOp, Scalar, UnaryOp};
 
-impl Operator {
-    fn is_comparison(self) -> bool {
-        matches!(self, Self::Eq | Self::Ne | Self::Lt | Self::Le | Self::Gt | Self::Ge)
-    }
-}
-
 impl Evaluator<'_> {
     /// The scalar or vector that `value` is, or refers to.
     pub(super) fn operand(&mut self, value: Value) -> Flow<ir::Value> {

@@ -112,24 +112,24 @@ impl Evaluator<'_> {
             }
             Pattern::Unit(name) if self.enum_at(place).is_none() => match self.read(place)? {
                 Value::Record(Kind::Named(unit), fields)
-                    if fields.is_empty() && name.is_none_or(|name| name == unit.name) =>
+                    if fields.is_empty() && name.as_ref().is_none_or(|name| name == unit.name) =>
                 {
                     return Ok(self.truth(true));
                 }
-                _ => return self.refuse_misnamed(name.unwrap_or("Self")),
+                _ => return self.refuse_misnamed(name.as_deref().unwrap_or("Self")),
             },
-            Pattern::Unit(name) => (&[][..], self.is_named(place, *name)?),
-            Pattern::Fields(name, parts) => (*parts, self.is_named(place, *name)?),
+            Pattern::Unit(name) => (&[][..], self.is_named(place, name.as_deref())?),
+            Pattern::Fields(name, parts) => (&parts[..], self.is_named(place, name.as_deref())?),
             Pattern::Elements(parts, has_rest) => {
                 let singles = parts.iter().filter(|(part, _)| !matches!(part, Part::Rest(..)));
                 let (wanted, len) = (self.index(singles.count()), self.len(place)?);
-                (*parts, self.builder.compare(if *has_rest { CompareOp::Le } else { CompareOp::Eq }, wanted, len))
+                (&parts[..], self.builder.compare(if *has_rest { CompareOp::Le } else { CompareOp::Eq }, wanted, len))
             }
             _ => unreachable!("the pattern does not look through references"),
         };
         parts.iter().filter(|(_, inner)| !is_plain(inner)).try_fold(outer, |earlier, (part, inner)| {
             self.short_circuit(earlier, true, |this| {
-                let part = this.part_of(pattern, place, *part)?;
+                let part = this.part_of(pattern, place, part.borrowed())?;
                 this.matches(inner, &part)
             })
         })
@@ -147,7 +147,7 @@ impl Evaluator<'_> {
     fn part_of(&mut self, pattern: &Pattern, place: &Place, part: Part) -> Flow<Place> {
         match (pattern, self.enum_at(place)) {
             (Pattern::Fields(name, _), Some(adt)) => {
-                let fields = self.variant(place, self.variant_named(adt, *name)?)?;
+                let fields = self.variant(place, self.variant_named(adt, name.as_deref())?)?;
                 self.field(&fields, part)
             }
             _ => self.part(place, part, matches!(pattern, Pattern::Elements(..))),
@@ -271,7 +271,7 @@ impl Evaluator<'_> {
     fn identify(&self, binding: &Binding) -> (usize, Option<&'static str>) {
         let function = self.frame().instance.syntax;
         let number = function.mentions[binding.name];
-        (number, (!function.is_library).then_some(function.bindings[number]))
+        (number, (!function.is_library).then_some(&function.bindings[number]))
     }
 
     /// `by_reference` says that the pattern has looked through a reference, so that plain names bind references.
@@ -294,7 +294,7 @@ impl Evaluator<'_> {
             Pattern::Fields(_, parts) | Pattern::Elements(parts, _) => {
                 let (place, followed) = self.referent(place.clone())?;
                 parts.iter().try_for_each(|(part, inner)| {
-                    let part = self.part_of(pattern, &place, *part)?;
+                    let part = self.part_of(pattern, &place, part.borrowed())?;
                     self.collect(inner, &part, by_reference || followed, bound)
                 })
             }
@@ -349,5 +349,8 @@ impl Evaluator<'_> {
 
 /// Whether `pattern` matches anything, without a look.
 fn is_plain(pattern: &Pattern) -> bool {
-    matches!(pattern, Pattern::Wild | Pattern::Bind(Binding { pattern: Pattern::Wild, .. }))
+    match pattern {
+        Pattern::Bind(binding) => matches!(binding.pattern, Pattern::Wild),
+        _ => matches!(pattern, Pattern::Wild),
+    }
 }

@@ -110,7 +110,7 @@ pub enum Target {
     /// An immutable large array, which is not copied, and an immutable record with one in it.
     Stored(NodeId),
     Fields(Vec<Target>),
-    /// An immutable function or closure, whose fields are stored.
+    /// An immutable function, closure or trait object, whose fields are stored.
     Callable(Kind),
     Local(NodeId),
     Memory(ir::Access, Arc<Layout>),

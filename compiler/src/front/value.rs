@@ -2,7 +2,7 @@
 
 use super::storage::NodeId;
 use super::syntax::{self, Part};
-use super::witness::{Adt, Describe, Instance, Layout, Variant};
+use super::witness::{Adt, Describe, Instance, Layout, Methods, Variant};
 use crate::ir;
 use std::{rc::Rc, sync::Arc};
 
@@ -41,6 +41,8 @@ pub enum Kind {
     Constructor(&'static Adt, u32),
     /// Its fields are its captures.
     Closure(ClosureKind),
+    /// A trait object. Its field is a reference to its value.
+    Object(fn() -> Methods),
     /// The body of the `for` loop at this position among the open ones, as a function of the item. It has no fields.
     LoopBody(usize),
 }
@@ -144,6 +146,7 @@ impl PartialEq for Kind {
             (Self::Closure(a), Self::Closure(b)) => {
                 std::ptr::eq(a.syntax, b.syntax) && Rc::ptr_eq(&a.instance, &b.instance)
             }
+            (Self::Object(a), Self::Object(b)) => std::ptr::fn_addr_eq(*a, *b),
             (Self::LoopBody(a), Self::LoopBody(b)) => a == b,
             (Self::Constructor(a, i), Self::Constructor(b, j)) => (a, i) == (b, j),
             _ => false,
@@ -152,9 +155,9 @@ impl PartialEq for Kind {
 }
 
 impl Kind {
-    /// Whether it can be coerced to a `fn` pointer or a `dyn Fn`, and so share a type with other kinds.
+    /// Whether it can be a `fn` pointer or a `dyn`, and so share a type with other kinds.
     pub fn is_callable(&self) -> bool {
-        matches!(self, Self::Function(_) | Self::Constructor(..) | Self::Closure(_))
+        matches!(self, Self::Function(_) | Self::Constructor(..) | Self::Closure(_) | Self::Object(_))
     }
 
     /// The position of `part` among `count` fields.

@@ -21,12 +21,17 @@ pub enum Witness {
     Constant(fn() -> Constant),
     /// What a call or an operator does.
     Callee(Describe),
+    /// The methods of the trait object that a reference becomes.
+    Object(fn() -> Methods),
     /// A function, by its path, that has no sibling of its own although a name that it hides has one.
     Unmarked(&'static str),
 }
 
 /// Describes a callee when asked to, so that a recursive function has a finite description.
 pub type Describe = fn() -> Callee;
+
+/// An object's methods, by name.
+pub type Methods = Vec<(&'static str, Describe)>;
 
 /// What a call or an operator does.
 pub enum Callee {
@@ -40,6 +45,13 @@ pub enum Callee {
     Derived(Derived),
     /// It is `[]` on a user's type: its `index` or its `index_mut`.
     Index(Indexing),
+    /// It is a method of a trait object.
+    Dispatched {
+        /// Which of its [`Methods`].
+        name: &'static str,
+        /// Whether it takes `&mut self`.
+        is_mutable: bool,
+    },
 }
 
 /// How a user's type is indexed.
@@ -66,7 +78,7 @@ pub enum Derived {
 /// A function with its generic arguments chosen.
 pub struct Instance {
     /// What all its instances share.
-    pub syntax: &'static syntax::Function,
+    pub syntax: &'static syntax::Source,
     /// What the syntax's facts refer to.
     pub witnesses: Vec<Witness>,
     /// The type of the first parameter, which a method call gives its receiver to.

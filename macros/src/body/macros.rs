@@ -1,9 +1,10 @@
 //! The macros that a body may call. No other can be described, because an attribute sees it unexpanded.
 
-use super::control::{forms, unit};
+use super::control::unit;
 use super::expr::NO_ALLOCATION;
 use super::{Lowered, Walk, lowered, optional, path::last};
 use crate::{groups, names};
+use lanecast_syntax as tree;
 use proc_macro2::{Span, TokenStream};
 use quote::{ToTokens, quote, quote_spanned};
 use syn::*;
@@ -17,27 +18,29 @@ const UNKNOWN: &str = "a kernel can call only std's macros that assert or panic,
 /// A panic's message: one argument between each two pieces of text.
 #[derive(Default)]
 struct Message {
-    pieces: Vec<TokenStream>,
+    pieces: Vec<String>,
+    /// Code whose text follows the first piece.
+    quotation: Option<TokenStream>,
     arguments: Vec<Expr>,
     /// How many of the arguments are the user's, and so must be scalars.
     checked: usize,
 }
 
 impl Message {
-    fn text(text: impl ToTokens) -> Self {
-        Self { pieces: vec![text.into_token_stream()], ..Self::default() }
+    fn text(text: &str) -> Self {
+        Self { pieces: vec![text.into()], ..Self::default() }
     }
 
     /// `summary`, and then the user's format string and arguments if there are any.
     fn parse(summary: &str, message: &[Expr]) -> Result<Self> {
         let separator = if summary.is_empty() || message.is_empty() { "" } else { ": " };
         let (pieces, arguments) = parse_message(&format!("{summary}{separator}"), message)?;
-        Ok(Self { pieces: pieces.iter().map(ToTokens::to_token_stream).collect(), checked: arguments.len(), arguments })
+        Ok(Self { pieces, quotation: None, checked: arguments.len(), arguments })
     }
 
     fn show(&mut self, label: &str, argument: Expr) {
-        let last = self.pieces.pop();
-        self.pieces.extend([quote!(::core::concat!(#last, #label)), quote!("")]);
+        self.pieces.last_mut().expect("a first piece").push_str(label);
+        self.pieces.push(String::new());
         self.arguments.push(argument);
     }
 }
@@ -71,13 +74,13 @@ impl Walk<'_> {
         }
         // A release build only type-checks it.
         if let Some(name) = name.strip_prefix("debug_") {
-            return Ok(lowered(self.known_macro(call, name)?.shadow, unit().syntax));
+            return Ok(lowered(self.known_macro(call, name)?.shadow, unit()));
         }
         let arguments: Vec<Expr> = groups::arguments(call)?.into_iter().collect();
         Ok(match (name, &arguments[..]) {
             ("assert", [condition]) => {
-                let text = quote!(::core::concat!("assertion failed: ", ::core::stringify!(#condition)));
-                self.panic(span, Some(condition), Message::text(text))
+                let quotation = Some(condition.to_token_stream());
+                self.panic(span, Some(condition), Message { quotation, ..Message::text("assertion failed: ") })
             }
             ("assert", [condition, message @ ..]) => self.panic(span, Some(condition), Message::parse("", message)?),
             ("assert_eq", [left, right, message @ ..]) => {
@@ -100,13 +103,14 @@ impl Walk<'_> {
                     "lanewise" => quote!(__k::alike([#(#shadows),*])),
                     _ => quote!(({ #(#shadows;)* __k::anything() })),
                 };
-                lowered(shadow, quote!(Expr::Primitive({ use primitives::*; #primitive }, &[#(#operands),*])))
+                self.primitives.push(primitive.to_token_stream());
+                lowered(shadow, tree::Expr::Primitive(self.primitives.len() - 1, operands))
             }
             ("cast" | "bitcast", [operand]) => {
-                let node = if name == "cast" { quote!(Cast) } else { quote!(Bitcast) };
+                let node = if name == "cast" { tree::Expr::Cast } else { tree::Expr::Bitcast };
                 let Lowered { shadow, syntax } = self.expr(operand);
-                let (witness, fact) = self.witness("scalar", span);
-                lowered(quote!(({ #shadow; __k::instance(#witness) })), quote!(Expr::#node(&#syntax, #fact)))
+                let (witness, fact) = self.facts.about("Scalar", span);
+                lowered(quote!(({ #shadow; __k::instance(#witness) })), node(syntax.into(), fact))
             }
             _ => self.refuse(call, "the macro needs other arguments"),
         })
@@ -126,8 +130,11 @@ impl Walk<'_> {
         Ok(self.scoped(|walk| {
             let operands = walk.statement(&parse_quote_spanned!(span=> let (#left, #right) = (&(#a), &(#b));));
             let check = walk.panic(span, Some(&parse_quote_spanned!(span=> *#left #op *#right)), message);
-            let ([operands, check], [first, second]) = forms([operands, check]);
-            lowered(quote!(({ #operands #check })), quote!(Expr::Block(&[#first], &#second)))
+            let (first, second) = (operands.shadow, check.shadow);
+            lowered(
+                quote!(({ #first #second })),
+                tree::Expr::Block(Vec::from_iter(operands.syntax), check.syntax.into()),
+            )
         }))
     }
 
@@ -136,16 +143,20 @@ impl Walk<'_> {
         &mut self,
         span: Span,
         condition: Option<&Expr>,
-        Message { pieces, arguments, checked }: Message,
+        Message { pieces, quotation, arguments, checked }: Message,
     ) -> Lowered {
         let at = self.at(span);
-        let (test, condition) = condition.map(|test| self.expr(test)).map(|test| (test.shadow, test.syntax)).unzip();
-        let ((shadows, arguments), condition) = (self.exprs(&arguments), optional(condition));
+        let ((test, unless), (shadows, arguments)) =
+            (optional(condition.map(|test| self.expr(test))), self.exprs(&arguments));
+        let quotation = quotation.map(|code| {
+            self.quotations.push(code);
+            self.quotations.len() - 1
+        });
         let shadows = &shadows[..checked];
         let failure = quote!({ #(__k::printable(&#shadows);)* loop {} });
         lowered(
             test.map_or(quote!((#failure)), |test| quote!((if #test {} else #failure))),
-            quote!(Expr::Panic(#at, &Panic { unless: #condition, pieces: &[#(#pieces),*], arguments: &[#(#arguments),*] })),
+            tree::Expr::Panic(at, tree::Panic { unless, pieces, quotation, arguments }.into()),
         )
     }
 }

@@ -3,17 +3,22 @@
 //! The shadow must type-check just as the original does. It follows a `loop {}`, so it is not borrow-checked, and can
 //! therefore pass any operand by reference to learn its type.
 
+mod coerce;
 mod control;
 mod expr;
+mod facts;
 mod macros;
+mod operator;
 mod path;
 mod pattern;
 mod scope;
 
 use crate::{context::Context, hiding::Probes, names};
 pub use expr::start;
+use facts::Facts;
+use lanecast_syntax as tree;
 use proc_macro2::{Ident, Literal, Span, TokenStream};
-use quote::{ToTokens, format_ident, quote, quote_spanned};
+use quote::{ToTokens, format_ident, quote};
 use scope::Scopes;
 pub use scope::local_name;
 use syn::{ext::IdentExt, visit::Visit, *};
@@ -47,47 +52,37 @@ pub fn free_names(context: &Context, signature: &Signature, block: &Block) -> Ve
 pub fn describe(context: &Context, attributes: &[Attribute], signature: &Signature, block: &Block) -> TokenStream {
     let mut walk = Walk::new(context);
     walk.refuse_header(attributes, signature);
-    Refusals(&mut walk).visit_signature(signature);
-    Refusals(&mut walk).visit_block(block);
+    Survey(&mut walk).visit_signature(signature);
+    Survey(&mut walk).visit_block(block);
 
     let patterns: Vec<Pat> = signature.inputs.iter().map(parameter_pattern).collect();
-    let (parameters, body) = walk.routine(&patterns, |walk| walk.block(block));
+    let (parameters, Lowered { shadow, syntax: routine }) = walk.routine(&patterns, |walk| walk.block(block));
     let (at, support) = (walk.at(signature.ident.span()), &context.support);
-    let Walk { witnesses, facts, files, errors, scopes, macros, probes, .. } = walk;
+    let Walk { facts, files, errors, scopes, macros, quotations, primitives, probes, .. } = walk;
     if !errors.is_empty() {
         return quote!({ #errors #support::anything() });
     }
-    let Lowered { shadow, syntax } = body;
-    let (name, is_library, result) = (signature.ident.unraw().to_string(), context.is_library, result_witness());
-    let arguments = (0..patterns.len()).map(parameter_witness);
+    let (name, is_library) = (signature.ident.unraw().to_string(), context.is_library);
+    let ((bindings, mentions), (witnesses, facts)) = (scopes.finish(), facts.finish());
+    let syntax = Literal::byte_string(&tree::Function { name, files, at, is_library, bindings, routine }.encode());
+    let (arguments, result) = ((0..patterns.len()).map(parameter_witness), result_witness());
     let receiver =
         if patterns.is_empty() { quote!(__k::Witness::<()>) } else { parameter_witness(0).into_token_stream() };
-    let (late, check, names) = (late(), names::check_std_macros(support, &macros), scopes.finish());
-    let probes = probes.declarations(support);
+    let (check, probes) = (names::check_std_macros(support, &macros), probes.declarations(support));
     quote!({
         #check
         use #support::{self as __k, extensions::*};
-        #(let #witnesses = __k::Witness;)*
-        let #late = 0;
+        static __SOURCE: __k::Source = __k::Source::new(
+            #syntax,
+            #mentions,
+            &[#(::core::stringify!(#quotations)),*],
+            &[#({ use __k::primitives::*; #primitives }),*],
+        );
+        #witnesses
         #probes
         __k::shadow(#result, || { loop {} #(let #parameters = __k::instance(#arguments);)* #shadow });
-        __k::function(
-            {
-                use __k::syntax::*;
-                const __SYNTAX: Function = Function {
-                    name: #name, files: &[#(#files),*], at: #at, is_library: #is_library, #names, routine: #syntax,
-                };
-                &__SYNTAX
-            },
-            #receiver,
-            [#(#facts),*],
-        )
+        __k::function(&__SOURCE, #receiver, #facts)
     })
-}
-
-/// An integer variable whose type nothing fixes. What waits for it cannot sway inference: see `Late`.
-fn late() -> Ident {
-    format_ident!("__late")
 }
 
 fn parameter_pattern(input: &FnArg) -> Pat {
@@ -103,42 +98,42 @@ fn parameter_pattern(input: &FnArg) -> Pat {
 
 /// A piece of the body, in both forms. An expression's shadow binds as tightly as a name does.
 #[derive(Default)]
-struct Lowered {
+struct Lowered<Syntax = tree::Expr> {
     shadow: TokenStream,
-    syntax: TokenStream,
+    syntax: Syntax,
 }
 
-fn lowered(shadow: TokenStream, syntax: TokenStream) -> Lowered {
+fn lowered<Syntax>(shadow: TokenStream, syntax: Syntax) -> Lowered<Syntax> {
     Lowered { shadow, syntax }
 }
 
 /// The shadows and the syntax of `items`, apart.
-fn unzip(items: impl IntoIterator<Item = Lowered>) -> (Vec<TokenStream>, Vec<TokenStream>) {
+fn unzip<Syntax>(items: impl IntoIterator<Item = Lowered<Syntax>>) -> (Vec<TokenStream>, Vec<Syntax>) {
     items.into_iter().map(|item| (item.shadow, item.syntax)).unzip()
 }
 
-fn optional(syntax: Option<TokenStream>) -> TokenStream {
-    syntax.map_or(quote!(None), |syntax| quote!(Some(#syntax)))
-}
-
-fn number(number: usize) -> Literal {
-    Literal::usize_unsuffixed(number)
+/// The shadow and the syntax of `item`, if there is one.
+fn optional<Syntax>(item: Option<Lowered<Syntax>>) -> (Option<TokenStream>, Option<Syntax>) {
+    item.map(|item| (item.shadow, item.syntax)).unzip()
 }
 
 struct Walk<'a> {
     context: &'a Context,
     scopes: Scopes,
+    facts: Facts,
     /// The loops and labelled blocks around this point, within the innermost function or closure.
     labels: Vec<control::OpenLabel>,
-    label_count: usize,
+    label_count: tree::Label,
     /// Whether the innermost function or closure has had a `return`.
     has_return: bool,
-    witnesses: Vec<Ident>,
-    /// The expression that reads each witness.
-    facts: Vec<TokenStream>,
+    /// Whether `dyn` is written anywhere in the function.
+    names_object: bool,
     /// Statements that tie the witnesses of patterns, to go where their bindings are in scope.
     notes: TokenStream,
     files: Vec<String>,
+    /// The conditions that messages quote.
+    quotations: Vec<TokenStream>,
+    primitives: Vec<TokenStream>,
     /// The names that have been taken for std's macros.
     macros: Vec<Ident>,
     free_names: Vec<Ident>,
@@ -148,99 +143,74 @@ struct Walk<'a> {
 
 impl<'a> Walk<'a> {
     fn new(context: &'a Context) -> Self {
-        let (scopes, labels, witnesses, facts, notes, files, errors, macros, free_names) = Default::default();
+        let (scopes, facts, labels, notes, files, quotations, primitives, macros, free_names, errors) =
+            Default::default();
         Self {
             context,
             scopes,
+            facts,
             labels,
             label_count: 0,
             has_return: false,
-            witnesses,
-            facts,
+            names_object: false,
             notes,
             files,
-            errors,
+            quotations,
+            primitives,
             macros,
             free_names,
             probes: Probes::default(),
+            errors,
         }
     }
 
-    fn refuse(&mut self, tokens: impl ToTokens, message: &str) -> Lowered {
-        self.errors.extend(Error::new_spanned(tokens, message).to_compile_error());
+    fn refuse<Syntax: Default>(&mut self, tokens: impl ToTokens, message: &str) -> Lowered<Syntax> {
+        self.error(tokens, message);
         Lowered::default()
+    }
+
+    fn error(&mut self, tokens: impl ToTokens, message: &str) {
+        self.errors.extend(Error::new_spanned(tokens, message).to_compile_error());
     }
 
     fn refuse_header(&mut self, attributes: &[Attribute], signature: &Signature) {
         for attribute in attributes {
             if !is_among(LINTS, attribute) && !is_among(OF_FUNCTIONS, attribute) {
-                self.refuse(attribute, "this could change the function after Lanecast has read it; put it first");
+                self.error(attribute, "this could change the function after Lanecast has read it; put it first");
             }
         }
         if let Some(keyword) = signature.asyncness {
-            self.refuse(keyword, "a kernel cannot be `async`");
+            self.error(keyword, "a kernel cannot be `async`");
         }
         if let Safety::Unsafe(keyword) = signature.safety {
-            self.refuse(keyword, expr::NO_UNSAFE);
+            self.error(keyword, expr::NO_UNSAFE);
         }
-    }
-
-    /// A new witness, and the number of the fact that the function `read::<reader>` makes of it.
-    fn witness(&mut self, reader: &str, span: Span) -> (Ident, Literal) {
-        let reader = Ident::new(reader, span);
-        self.witness_read_by(span, |witness| quote_spanned!(span=> __k::read::#reader(#witness)))
-    }
-
-    /// A witness of a callee. Its reader has bounds that inference must not see, so it takes [`late`].
-    fn callee_witness(&mut self, reader: &str, operator: Option<&str>, span: Span) -> (Ident, Literal) {
-        let (reader, late) = (Ident::new(reader, span), late());
-        let operator =
-            operator.map(|name| Ident::new(name, span)).map(|name| quote_spanned!(span=> __k::operator::#name));
-        // The braces have the user's span, so that is what rustc underlines.
-        self.witness_read_by(span, |witness| quote_spanned!(span=> __k::read::#reader({ #late }, #witness, #operator)))
-    }
-
-    fn witness_read_by(&mut self, span: Span, read: impl FnOnce(&Ident) -> TokenStream) -> (Ident, Literal) {
-        let witness = format_ident!("__witness{}", self.witnesses.len(), span = span);
-        self.witnesses.push(witness.clone());
-        let fact = self.fact(read(&witness));
-        (witness, fact)
-    }
-
-    /// Adds the fact that the expression `read` gives.
-    fn fact(&mut self, read: TokenStream) -> Literal {
-        self.facts.push(read);
-        number(self.facts.len() - 1)
     }
 
     /// The syntax of a place in the source.
-    fn at(&mut self, span: Span) -> TokenStream {
+    fn at(&mut self, span: Span) -> tree::At {
         let (file, line, column) = (span.unwrap().file(), span.unwrap().line(), span.unwrap().column());
         let position = self.files.iter().position(|known| *known == file).unwrap_or_else(|| {
             self.files.push(file);
             self.files.len() - 1
         });
-        let [file, line, column] = [position, line, column].map(number);
-        quote!(At(#file, #line, #column))
+        tree::At(position as u8, line as u32, column as u32)
     }
 
-    /// Lowers a function or a closure. Gives the shadows of its parameters, and its `Routine`.
+    /// Lowers a function or a closure. Gives the shadows of its parameters too.
     fn routine<'p>(
         &mut self,
         parameters: impl IntoIterator<Item = &'p Pat>,
         body: impl FnOnce(&mut Self) -> Lowered,
-    ) -> (Vec<TokenStream>, Lowered) {
+    ) -> (Vec<TokenStream>, Lowered<tree::Routine>) {
         let outer = (std::mem::take(&mut self.labels), std::mem::take(&mut self.has_return));
-        let (shadows, patterns, Lowered { shadow, syntax }) = self.scoped(|walk| {
+        let (shadows, parameters, Lowered { shadow, syntax: body }) = self.scoped(|walk| {
             let (shadows, patterns) = unzip(parameters.into_iter().map(|pattern| walk.irrefutable(pattern)));
             (shadows, patterns, walk.after_notes(body))
         });
         let has_return = self.has_return;
         (self.labels, self.has_return) = outer;
-        (
-            shadows,
-            lowered(shadow, quote!(Routine { parameters: &[#(#patterns),*], body: #syntax, has_return: #has_return })),
-        )
+        (shadows, lowered(shadow, tree::Routine { parameters, body, has_return }))
     }
 
     /// Runs `inner`, and then forgets the names that it bound.
@@ -269,25 +239,20 @@ fn is_among(list: &str, attribute: &Attribute) -> bool {
     attribute.path().segments.first().is_some_and(|segment| names::is_listed(list, &segment.ident))
 }
 
-/// Refuses each attribute that could change what a body means, and each type that no kernel can use.
-struct Refusals<'w, 'a>(&'w mut Walk<'a>);
+/// Refuses each attribute that could change what a body means, and looks for trait objects.
+struct Survey<'w, 'a>(&'w mut Walk<'a>);
 
-impl Visit<'_> for Refusals<'_, '_> {
+impl Visit<'_> for Survey<'_, '_> {
     fn visit_attribute(&mut self, attribute: &Attribute) {
         if is_among("cfg cfg_attr", attribute) {
-            self.0.refuse(attribute, NO_CFG);
+            self.0.error(attribute, NO_CFG);
         } else if !is_among(LINTS, attribute) {
-            self.0.refuse(attribute, "only lint attributes can go inside a kernel");
+            self.0.error(attribute, "only lint attributes can go inside a kernel");
         }
     }
 
-    fn visit_type_trait_object(&mut self, object: &TypeTraitObject) {
-        if !object.bounds.iter().any(names::is_call_bound) {
-            self.0.refuse(
-                object,
-                "a kernel cannot call a trait's method through `dyn`; use an enum, or a type parameter",
-            );
-        }
+    fn visit_type_trait_object(&mut self, _: &TypeTraitObject) {
+        self.0.names_object = true;
     }
 
     /// An item goes into the shadow as it is, and rustc gives its attributes their meaning.

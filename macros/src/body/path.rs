@@ -3,29 +3,39 @@
 use super::expr::NO_ALLOCATION;
 use super::{Lowered, Walk, lowered, member_name, optional, scope, unzip};
 use crate::names;
-use proc_macro2::{Literal, Span, TokenStream};
+use lanecast_syntax as tree;
+use proc_macro2::{Span, TokenStream};
 use quote::{ToTokens, quote, quote_spanned};
 use syn::{ext::IdentExt, *};
 
 /// The ends of the paths of std's functions that the library has twins for.
 const STD_FUNCTIONS: &str = "array::from_fn cmp::max cmp::min Ord::max Ord::min mem::replace mem::swap mem::take \
-    iter::from_fn iter::once iter::repeat iter::repeat_n iter::repeat_with iter::successors iter::zip";
+    iter::from_fn iter::once iter::repeat iter::repeat_n iter::repeat_with iter::successors iter::zip \
+    Add::add Sub::sub Mul::mul Div::div Rem::rem BitAnd::bitand BitOr::bitor BitXor::bitxor";
 
 pub fn last(path: &Path) -> &Ident {
     &path.segments.last().expect("a path has a segment").ident
 }
 
-/// The syntax of the name by which a struct or variant is known. `Self` can name only a struct, and so needs no check.
-pub fn constructor_name(path: &Path) -> TokenStream {
-    let name = last(path).unraw().to_string();
-    optional((name != "Self").then(|| name.into_token_stream()))
+/// The name by which a struct or variant is known. `Self` can name only a struct, and so needs no check.
+pub fn constructor_name(path: &Path) -> Option<String> {
+    Some(last(path).unraw().to_string()).filter(|name| name != "Self")
+}
+
+/// `path`, if it is a single name.
+fn lone_name(path: &ExprPath) -> Option<&Ident> {
+    path.path.get_ident().filter(|_| path.qself.is_none())
 }
 
 impl Walk<'_> {
+    pub fn is_local(&self, path: &ExprPath) -> bool {
+        lone_name(path).is_some_and(|name| self.scopes.is_visible(name))
+    }
+
     fn local_mention(&mut self, path: &ExprPath) -> Option<Lowered> {
-        let name = path.path.get_ident().filter(|_| path.qself.is_none())?;
-        let (mention, name) = (self.scopes.mention(name)?, scope::local_name(name));
-        Some(lowered(name.into_token_stream(), quote!(Expr::Local(#mention))))
+        let name = lone_name(path)?;
+        let mention = self.scopes.mention(name)?;
+        Some(lowered(scope::local_name(name).into_token_stream(), tree::Expr::Local(mention)))
     }
 
     pub fn path(&mut self, path: &ExprPath) -> Lowered {
@@ -34,12 +44,12 @@ impl Walk<'_> {
             Some(local) => local,
             None if names::is_upper_case(name) => self.constant(path, name.span()),
             None if names::is_capitalised(name) => {
-                let read = |witness: &Ident| quote_spanned!(name.span()=> __k::read::Bare(#witness).fact());
-                let witness = self.witness_read_by(name.span(), read);
-                self.construct_as(witness, &path.path, path, Vec::new(), None)
+                let witness = self.facts.witness(name.span());
+                let fact = self.facts.add(quote_spanned!(name.span()=> __k::read::Bare(#witness).fact()));
+                self.construct_as((witness, fact), &path.path, path, Vec::new(), None)
             }
             None => {
-                if path.qself.is_none() && path.path.is_ident(name) && !self.free_names.contains(name) {
+                if lone_name(path).is_some() && !self.free_names.contains(name) {
                     self.free_names.push(name.clone());
                 }
                 // As a field it is coerced only afterwards, and so keeps its own type for the witness.
@@ -54,26 +64,24 @@ impl Walk<'_> {
         &mut self,
         path: &Path,
         shadow: impl ToTokens,
-        fields: Vec<TokenStream>,
-        base: Option<TokenStream>,
+        fields: Vec<(String, tree::Expr)>,
+        base: Option<tree::Expr>,
     ) -> Lowered {
-        let witness = self.witness("adt", last(path).span());
+        let witness = self.facts.about("Adt", last(path).span());
         self.construct_as(witness, path, shadow, fields, base)
     }
 
     fn construct_as(
         &mut self,
-        (witness, fact): (Ident, Literal),
+        (witness, adt): (Ident, tree::Fact),
         path: &Path,
         shadow: impl ToTokens,
-        fields: Vec<TokenStream>,
-        base: Option<TokenStream>,
+        fields: Vec<(String, tree::Expr)>,
+        base: Option<tree::Expr>,
     ) -> Lowered {
-        let (at, name, base) = (self.at(last(path).span()), constructor_name(path), optional(base));
-        lowered(
-            quote!(__k::tie(#witness, #shadow)),
-            quote!(Expr::Construct(#at, &Construct { adt: #fact, name: #name, fields: &[#(#fields),*], base: #base })),
-        )
+        let (at, syntax) =
+            (self.at(last(path).span()), tree::Construct { adt, name: constructor_name(path), fields, base });
+        lowered(quote!(__k::tie(#witness, #shadow)), tree::Expr::Construct(at, syntax.into()))
     }
 
     pub fn struct_literal(&mut self, literal: &ExprStruct) -> Lowered {
@@ -81,13 +89,12 @@ impl Walk<'_> {
             return self.refuse(literal, "name the struct directly");
         }
         let (shadows, fields) = unzip(literal.fields.iter().map(|FieldValue { member, expr, .. }| {
-            let (Lowered { shadow, syntax }, name) = (self.expr(expr), member_name(member));
-            lowered(quote!(#member: #shadow), quote!((#name, #syntax)))
+            let Lowered { shadow, syntax } = self.stored(expr);
+            lowered(quote!(#member: #shadow), (member_name(member), syntax))
         }));
-        let base = literal.rest.as_ref().map(|base| self.expr(base));
-        let (rest, base) = base.map(|Lowered { shadow, syntax }| (quote!(..#shadow), syntax)).unzip();
-        let path = &literal.path;
-        self.construct(path, quote!(#path { #(#shadows,)* #rest }), fields, base)
+        let (rest, base) = optional(literal.rest.as_ref().map(|base| self.expr(base)));
+        let (path, rest) = (&literal.path, rest.iter());
+        self.construct(path, quote!(#path { #(#shadows,)* #(..#rest)* }), fields, base)
     }
 
     pub fn call(&mut self, call: &ExprCall) -> Lowered {
@@ -106,34 +113,30 @@ impl Walk<'_> {
             },
             callee => self.expr(callee),
         };
-        let (Lowered { shadow, syntax }, (shadows, arguments)) = (callee, self.exprs(&call.args));
-        lowered(quote!(#shadow(#(#shadows),*)), quote!(Expr::Call(#at, &#syntax, &[#(#arguments),*])))
+        let (Lowered { shadow, syntax }, (shadows, arguments)) = (callee, self.arguments(&call.args));
+        lowered(quote!(#shadow(#(#shadows),*)), tree::Expr::Call(at, syntax.into(), arguments))
     }
 
     fn tuple_constructor(&mut self, path: &ExprPath, call: &ExprCall) -> Lowered {
-        let (shadows, values) = self.exprs(&call.args);
-        let fields = values.iter().enumerate().map(|(position, value)| {
-            let name = position.to_string();
-            quote!((#name, #value))
-        });
+        let (shadows, values) = unzip(call.args.iter().map(|field| self.stored(field)));
+        let fields = values.into_iter().enumerate().map(|(position, value)| (position.to_string(), value));
         self.construct(&path.path, quote!(#path(#(#shadows),*)), fields.collect(), None)
     }
 
     /// A call of a library function, which has only a sibling.
-    fn library_call(&mut self, at: TokenStream, function: &PathSegment, call: &ExprCall) -> Lowered {
+    fn library_call(&mut self, at: tree::At, function: &PathSegment, call: &ExprCall) -> Lowered {
         let PathSegment { ident: name, arguments: turbofish } = function;
-        let ((shadows, arguments), (witness, fact)) =
-            (self.exprs(&call.args), self.callee_witness("callee", None, name.span()));
+        let ((shadows, arguments), (witness, fact)) = (self.exprs(&call.args), self.facts.about("Callee", name.span()));
         lowered(
             quote!(#name::in_kernel #turbofish(#(#shadows),*).result(#witness)),
-            quote!(Expr::Call(#at, &Expr::Function(#at, #fact), &[#(#arguments),*])),
+            tree::Expr::Call(at, tree::Expr::Function(at, fact).into(), arguments),
         )
     }
 
     /// The function stays in the shadow, paired with its sibling so that both get the same generic arguments.
     fn function(&mut self, path: &ExprPath) -> Lowered {
         let span = last(&path.path).span();
-        let (at, (witness, fact)) = (self.at(span), self.callee_witness("function", None, span));
+        let (at, (witness, fact)) = (self.at(span), self.facts.about("Function", span));
         let shadow = match self.scalar_owner(path) {
             Some(scalar) => {
                 let sibling = names::sibling(last(&path.path));
@@ -144,7 +147,7 @@ impl Walk<'_> {
                 quote_spanned!(span=> __k::paired(#witness, #path, #sibling))
             }
         };
-        lowered(shadow, quote!(Expr::Function(#at, #fact)))
+        lowered(shadow, tree::Expr::Function(at, fact))
     }
 
     /// The scalar type whose inherent method `path` names, if it does.
@@ -167,10 +170,10 @@ impl Walk<'_> {
         let (at, Lowered { shadow: receiver, syntax }) = (self.at(span), self.expr(&call.receiver));
         let (receiver, probe) = self.probes.route(self.context, call, receiver);
         let ((shadows, arguments), (witness, fact)) =
-            (self.exprs(&method_arguments(call)), self.callee_witness("callee", None, span));
+            (self.arguments(&method_arguments(call)), self.facts.about("Callee", span));
         lowered(
             quote_spanned!(span=> #receiver.#sibling #turbofish(#(#shadows),*) #probe.result(#witness)),
-            quote!(Expr::MethodCall(#at, #fact, &#syntax, &[#(#arguments),*])),
+            tree::Expr::MethodCall(at, fact, syntax.into(), arguments),
         )
     }
 }

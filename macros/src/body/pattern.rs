@@ -2,9 +2,9 @@
 
 use super::expr::{NO_TEXT, literal};
 use super::path::{constructor_name, last};
-use super::{Lowered, Walk, lowered, member_name, number, optional, unzip};
+use super::{Lowered, Walk, lowered, member_name, unzip};
 use crate::names;
-use proc_macro2::TokenStream;
+use lanecast_syntax::{Binding, Bound, Mode, Part, Pattern};
 use quote::{ToTokens, quote};
 use syn::{punctuated::Punctuated, spanned::Spanned, visit_mut::VisitMut, *};
 
@@ -53,18 +53,18 @@ fn is_rest(pattern: &Pat) -> bool {
 }
 
 impl Walk<'_> {
-    pub fn refutable(&mut self, pattern: &Pat) -> Lowered {
+    pub fn refutable(&mut self, pattern: &Pat) -> Lowered<Pattern> {
         self.pattern(pattern, Position { is_refutable: true, declares: true, is_under_reference: false })
     }
 
-    pub fn irrefutable(&mut self, pattern: &Pat) -> Lowered {
+    pub fn irrefutable(&mut self, pattern: &Pat) -> Lowered<Pattern> {
         self.pattern(pattern, Position { is_refutable: false, declares: true, is_under_reference: false })
     }
 
-    fn pattern(&mut self, pattern: &Pat, position: Position) -> Lowered {
+    fn pattern(&mut self, pattern: &Pat, position: Position) -> Lowered<Pattern> {
         let unchanged = |syntax| lowered(pattern.to_token_stream(), syntax);
         match pattern {
-            Pat::Wild(_) | Pat::Rest(_) => unchanged(quote!(Pattern::Wild)),
+            Pat::Wild(_) | Pat::Rest(_) => unchanged(Pattern::Wild),
             Pat::Ident(PatIdent { ident, by_ref: None, mutability: None, subpat: None, .. })
                 if position.is_refutable && names::is_capitalised(ident) =>
             {
@@ -72,14 +72,11 @@ impl Walk<'_> {
             }
             Pat::Ident(binding) => self.binding(binding, position),
             Pat::Path(path) => unchanged(self.named(path)),
-            Pat::Lit(literal) => {
-                let value = self.bound(&Expr::Lit(literal.clone()));
-                unchanged(quote!(Pattern::Equals(#value)))
-            }
+            Pat::Lit(literal) => unchanged(Pattern::Equals(self.bound(&Expr::Lit(literal.clone())))),
             Pat::Range(PatRange { start, limits, end, .. }) => {
-                let [start, end] = [start, end].map(|bound| optional(bound.as_ref().map(|bound| self.bound(bound))));
+                let [start, end] = [start, end].map(|bound| bound.as_ref().map(|bound| self.bound(bound)));
                 let is_inclusive = matches!(limits, RangeLimits::Closed(_));
-                unchanged(quote!(Pattern::Range(#start, #end, #is_inclusive)))
+                unchanged(Pattern::Range(start, end, is_inclusive))
             }
             Pat::Paren(PatParen { pat, .. }) => {
                 let Lowered { shadow, syntax } = self.pattern(pat, position);
@@ -91,7 +88,7 @@ impl Walk<'_> {
             }
             Pat::Reference(PatReference { mutability, pat, .. }) => {
                 let Lowered { shadow, syntax } = self.pattern(pat, Position { is_under_reference: true, ..position });
-                lowered(quote!(&#mutability (#shadow)), quote!(Pattern::Reference(&#syntax)))
+                lowered(quote!(&#mutability (#shadow)), Pattern::Reference(syntax.into()))
             }
             Pat::Or(PatOr { cases, .. }) => {
                 let (shadows, syntax) = unzip(cases.iter().enumerate().map(|(index, case)| {
@@ -100,28 +97,28 @@ impl Walk<'_> {
                         Position { is_refutable: true, declares: position.declares && index == 0, ..position },
                     )
                 }));
-                lowered(quote!((#(#shadows)|*)), quote!(Pattern::Or(&[#(#syntax),*])))
+                lowered(quote!((#(#shadows)|*)), Pattern::Or(syntax))
             }
             Pat::Tuple(PatTuple { elems, .. }) => {
                 let Lowered { shadow, syntax } = self.positional(elems, position);
-                lowered(quote!((#shadow)), quote!(Pattern::Fields(None, #syntax)))
+                lowered(quote!((#shadow)), Pattern::Fields(None, syntax))
             }
             Pat::TupleStruct(PatTupleStruct { qself: None, path, elems, .. }) => {
                 let (Lowered { shadow, syntax }, name) = (self.positional(elems, position), constructor_name(path));
-                lowered(quote!(#path(#shadow)), quote!(Pattern::Fields(#name, #syntax)))
+                lowered(quote!(#path(#shadow)), Pattern::Fields(name, syntax))
             }
             Pat::Struct(PatStruct { qself: None, path, fields, rest, .. }) => {
                 let (shadows, syntax) = unzip(fields.iter().map(|FieldPat { member, pat, .. }| {
                     let (Lowered { shadow, syntax }, name) = (self.pattern(pat, position), member_name(member));
-                    lowered(quote!(#member: #shadow), quote!((Part::Named(#name), #syntax)))
+                    lowered(quote!(#member: #shadow), (Part::Named(name), syntax))
                 }));
                 let name = constructor_name(path);
-                lowered(quote!(#path { #(#shadows,)* #rest }), quote!(Pattern::Fields(#name, &[#(#syntax),*])))
+                lowered(quote!(#path { #(#shadows,)* #rest }), Pattern::Fields(name, syntax))
             }
             Pat::Slice(PatSlice { elems, .. }) => {
                 let Lowered { shadow, syntax } = self.positional(elems, position);
                 let has_rest = elems.iter().any(is_rest);
-                lowered(quote!([#shadow]), quote!(Pattern::Elements(#syntax, #has_rest)))
+                lowered(quote!([#shadow]), Pattern::Elements(syntax, has_rest))
             }
             _ => self.refuse(pattern, "a kernel cannot hold this kind of pattern"),
         }
@@ -131,7 +128,7 @@ impl Walk<'_> {
         &mut self,
         PatIdent { by_ref, mutability, ident, subpat, .. }: &PatIdent,
         position: Position,
-    ) -> Lowered {
+    ) -> Lowered<Pattern> {
         if position.declares {
             self.scopes.declare(ident);
         }
@@ -141,67 +138,71 @@ impl Walk<'_> {
         // With a subpattern it can only be a binding, so rustc refuses a constant that is spelt like one.
         let Lowered { shadow, syntax } = match subpat {
             Some((_, pattern)) => self.pattern(pattern, position),
-            None => lowered(quote!(_), quote!(Pattern::Wild)),
+            None => lowered(quote!(_), Pattern::Wild),
         };
         let mode = match (by_ref, mutability) {
-            (None, None) => quote!(Default),
-            (None, Some(_)) => quote!(Mutable),
-            (Some(_), None) => quote!(Reference),
-            (Some(_), Some(_)) => quote!(MutableReference),
+            (None, None) => Mode::Default,
+            (None, Some(_)) => Mode::Mutable,
+            (Some(_), None) => Mode::Reference,
+            (Some(_), Some(_)) => Mode::MutableReference,
         };
-        let references = optional(position.is_under_reference.then(|| {
-            let (witness, fact) = self.witness("references", ident.span());
+        let references = position.is_under_reference.then(|| {
+            let (witness, fact) = self.facts.about("References", ident.span());
             self.notes.extend(quote!(__k::place(#witness, &#ident);));
-            fact.into_token_stream()
-        }));
+            fact
+        });
         lowered(
             quote!(#by_ref #mutability #ident @ #shadow),
-            quote!(Pattern::Bind(&Binding { name: #mention, mode: Mode::#mode, references: #references, pattern: #syntax })),
+            Pattern::Bind(Binding { name: mention, mode, references, pattern: syntax }.into()),
         )
     }
 
     /// A list that may have one `..`.
-    fn positional(&mut self, patterns: &Punctuated<Pat, Token![,]>, position: Position) -> Lowered {
+    fn positional(
+        &mut self,
+        patterns: &Punctuated<Pat, Token![,]>,
+        position: Position,
+    ) -> Lowered<Vec<(Part<String>, Pattern)>> {
         let (mut shadows, mut parts, mut is_after_rest) = (Vec::new(), Vec::new(), false);
         for (index, pattern) in patterns.iter().enumerate() {
-            let [from_start, from_end] = [index, patterns.len() - index].map(number);
+            let [from_start, from_end] = [index, patterns.len() - index];
             let part = match is_after_rest {
-                _ if is_rest(pattern) => quote!(Rest(#from_start, #from_end - 1)),
-                true => quote!(FromEnd(#from_end)),
-                false => quote!(FromStart(#from_start)),
+                _ if is_rest(pattern) => Part::Rest(from_start, from_end - 1),
+                true => Part::FromEnd(from_end),
+                false => Part::FromStart(from_start),
             };
             is_after_rest |= is_rest(pattern);
             let Lowered { shadow, syntax } = self.pattern(pattern, position);
             shadows.push(shadow);
             if !matches!(pattern, Pat::Rest(_)) {
-                parts.push(quote!((Part::#part, #syntax)));
+                parts.push((part, syntax));
             }
         }
-        lowered(quote!(#(#shadows,)*), quote!(&[#(#parts),*]))
+        lowered(quote!(#(#shadows,)*), parts)
     }
 
     /// A constant, or a variant with no fields.
-    fn named(&mut self, path: &ExprPath) -> TokenStream {
+    fn named(&mut self, path: &ExprPath) -> Pattern {
         if names::is_upper_case(last(&path.path)) {
-            let value = self.bound(&Expr::Path(path.clone()));
-            return quote!(Pattern::Equals(#value));
+            return Pattern::Equals(self.bound(&Expr::Path(path.clone())));
         }
-        let name = constructor_name(&path.path);
-        quote!(Pattern::Unit(#name))
+        Pattern::Unit(constructor_name(&path.path))
     }
 
-    /// A `Bound`: what a value is compared with.
-    fn bound(&mut self, expr: &Expr) -> TokenStream {
+    /// What a value is compared with.
+    fn bound(&mut self, expr: &Expr) -> Bound {
         let (digits, is_negated) = match expr {
             Expr::Lit(literal) if !matches!(literal.lit, Lit::ByteStr(_)) => (&literal.lit, false),
             Expr::Unary(ExprUnary { expr, .. }) if let Expr::Lit(literal) = &**expr => (&literal.lit, true),
             _ => {
                 let (shadow, fact) = self.constant_fact(expr, expr.span());
                 self.notes.extend(quote!(#shadow;));
-                return quote!(Bound::Constant(#fact));
+                return Bound::Constant(fact);
             }
         };
-        literal(digits, is_negated)
-            .map_or_else(|| self.refuse(digits, NO_TEXT).syntax, |value| quote!(Bound::Literal(#value)))
+        Bound::Literal(literal(digits, is_negated).unwrap_or_else(|| {
+            self.error(digits, NO_TEXT);
+            lanecast_syntax::Literal::Bits(0)
+        }))
     }
 }

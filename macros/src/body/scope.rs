@@ -3,7 +3,7 @@
 //! A proc macro cannot compare the hygiene of two names, but rustc can. So the scopes are written out again as a
 //! constant expression, in which each binding's value is its number and each mention is an element of a table.
 
-use super::number;
+use lanecast_syntax::Mention;
 use proc_macro2::{Ident, Literal, TokenStream};
 use quote::quote;
 use syn::ext::IdentExt;
@@ -40,34 +40,34 @@ impl Scopes {
     }
 
     pub fn declare(&mut self, name: &Ident) {
-        let (binding, spelling) = (number(self.bindings.len()), name.unraw().to_string());
+        let (binding, spelling) = (Literal::usize_unsuffixed(self.bindings.len()), name.unraw().to_string());
         self.statements.extend(quote!(let #name = #binding;));
         self.bindings.push(spelling.trim_start_matches("__").into());
         self.visible.push(spelling);
     }
 
-    /// The number of a new mention of `name`, if that is a local.
-    pub fn mention(&mut self, name: &Ident) -> Option<Literal> {
-        let name = local_name(name);
-        self.visible.contains(&name.unraw().to_string()).then(|| {
-            let mention = number(self.mentions);
-            self.mentions += 1;
+    pub fn is_visible(&self, name: &Ident) -> bool {
+        self.visible.contains(&local_name(name).unraw().to_string())
+    }
+
+    /// A new mention of `name`, if that is a local.
+    pub fn mention(&mut self, name: &Ident) -> Option<Mention> {
+        self.is_visible(name).then(|| {
+            let (mention, name) = (Literal::usize_unsuffixed(self.mentions), local_name(name));
             self.statements.extend(quote!(__mentions[#mention] = #name;));
-            mention
+            self.mentions += 1;
+            self.mentions - 1
         })
     }
 
     /// How many bindings and mentions there have been.
-    pub fn counts(&self) -> [Literal; 2] {
-        [self.bindings.len(), self.mentions].map(number)
+    pub fn counts(&self) -> [usize; 2] {
+        [self.bindings.len(), self.mentions]
     }
 
-    /// The `bindings` and `mentions` fields of a `Function`.
-    pub fn finish(self) -> TokenStream {
+    /// The name of each binding, and the expression that gives the binding of each mention.
+    pub fn finish(self) -> (Vec<String>, TokenStream) {
         let Self { statements, bindings, mentions, .. } = self;
-        quote! {
-            bindings: &[#(#bindings),*],
-            mentions: &{ let mut __mentions = [0; #mentions]; #statements __mentions }
-        }
+        (bindings, quote!(&const { let mut __mentions = [0; #mentions]; #statements __mentions }))
     }
 }

@@ -60,6 +60,7 @@ impl Probes {
         // Rust finds these in `Ord` at a reference to an integer, and the sibling stands for that too.
         let is_of_ord = names::is_listed("min max clamp", method);
         let receiver = if is_of_ord { noted(routed(receiver)) } else { routed(noted(receiver)) };
+        let receiver = quote_spanned!(span=> (*__k::ObjectRouter(__k::witness_of(&#receiver)).route_object()));
 
         let name = super::name_argument(&method.unraw().to_string());
         // `Vec` repeats these methods of slices.

@@ -81,3 +81,17 @@ pub mod iter {
         a.into_iter().zip(b)
     }
 }
+
+macro_rules! operators {
+    ($($name:ident::$method:ident $operator:tt)*) => {$(
+        #[allow(non_snake_case)]
+        pub mod $name {
+            #[lanecast_macros::library]
+            pub fn $method<L: std::ops::$name<R>, R>(left: L, right: R) -> <L as std::ops::$name<R>>::Output {
+                left $operator right
+            }
+        }
+    )*};
+}
+
+operators!(Add::add + Sub::sub - Mul::mul * Div::div / Rem::rem % BitAnd::bitand & BitOr::bitor | BitXor::bitxor ^);

@@ -51,8 +51,8 @@ mod slice;
 mod sort;
 mod try_convert;
 
-use crate::__private::{Body, Call, anything};
-use lanecast_compiler::front::{Describe, Routines};
+use crate::__private::{anything, describe};
+use lanecast_compiler::front::Routines;
 
 /// The traits that every shadow imports. They have no names, so they hide none of the user's.
 pub mod extensions {
@@ -69,15 +69,12 @@ pub mod extensions {
     pub use super::sort::Sorting as _;
     pub use super::try_convert::TryConversions as _;
     pub use crate::__private::{
-        RouteOther as _, RouteReference as _, probe::NotHidden as _, probe::UnsizedStep as _,
-        read::BareConstructor as _, read::NotScalars as _,
+        NoUnsizing as _, RouteNoObject as _, RouteOther as _, RouteReference as _, probe::NotHidden as _,
+        probe::UnsizedStep as _, read::BareConstructor as _, read::NotScalars as _,
     };
 }
 
 pub fn routines() -> Routines {
-    fn describe<R, B: Body>(_call: impl FnOnce() -> Call<R, B>) -> Describe {
-        B::callee
-    }
     Routines {
         remainder_f32: describe(|| float::remainder::in_kernel::<f32>(anything(), anything())),
         remainder_f64: describe(|| float::remainder::in_kernel::<f64>(anything(), anything())),

@@ -1,7 +1,7 @@
 //! How a type leads to the description of a function: through a sibling's result, or through an operator's mirror.
 
 use super::{Builtin, Witness, read};
-use lanecast_compiler::front::{self, Callee, Instance, syntax};
+use lanecast_compiler::front::{Callee, Describe, Instance, References, syntax::Source};
 
 /// What a sibling returns. `R` is the plain function's result, and `B` leads to this instance's description.
 ///
@@ -48,12 +48,15 @@ pub(super) fn conjure<F: Copy>() -> F {
 }
 
 /// The description of a function with a body, whose first parameter, if any, is a `Receiver`.
-pub fn function<Receiver, const N: usize>(
-    syntax: &'static syntax::Function,
-    _: Witness<Receiver>,
-    witnesses: [front::Witness; N],
-) -> Callee {
-    Callee::Function(Instance { syntax, witnesses: witnesses.into(), receiver: read::references_in::<Receiver>() })
+pub fn function<Receiver: ?Sized>(syntax: &'static Source, _: Witness<Receiver>, facts: &[&read::Group]) -> Callee {
+    instance(syntax, read::references_in::<Receiver>(), facts)
+}
+
+/// It is apart so that each function's description is little code.
+#[inline(never)]
+fn instance(syntax: &'static Source, receiver: References, facts: &[&read::Group]) -> Callee {
+    let witnesses = facts.iter().copied().flatten().map(|read| read()).collect();
+    Callee::Function(Instance { syntax, witnesses, receiver })
 }
 
 /// Stands in for the std trait `O<R>`, which can hold no sibling.
@@ -108,6 +111,11 @@ impl<L: Mirror<O, R>, O, R> Body for Mirrored<L, O, R> {
     fn callee() -> Callee {
         L::callee()
     }
+}
+
+/// Describes the sibling that `call` calls.
+pub fn describe<R, B: Body, M>(_call: impl FnOnce() -> Call<R, B, false, M>) -> Describe {
+    B::callee
 }
 
 /// The body of the sibling that `call` calls.

@@ -1,47 +1,84 @@
-//! Turns each witness into a fact for the compiler, once the shadow has given it a type.
+//! Turns witnesses into facts for the compiler, once the shadow has given them types.
 
-use super::{Body, Marked, Mirror, Operands, Reflect, Scalar, Signature, Witness, callee::conjure};
-use lanecast_compiler::front::{References, Witness as Fact};
+use super::{Body, Marked, Mirror, Reflect, Signature, Witness, callee::conjure};
+use lanecast_compiler::front::{self, Witness as Fact};
 use std::any::type_name;
 
-/// Hides `T` until rustc has inferred everything else, and gives its default type to an integer that nothing fixes.
+/// A type that stands for a fact. `Late` is an integer that nothing fixes, and so `i32` once all else has been inferred.
 ///
 /// A bound on a callee must wait for that. If only one of two `impl`s were marked, rustc would otherwise pick it for
 /// the shadow, where the plain function might have the other.
-pub trait Late<T: ?Sized> {
-    type Known: ?Sized;
+pub trait Read<Late> {
+    fn read() -> Fact {
+        Fact::Holds(false)
+    }
 }
 
-impl<T: ?Sized> Late<T> for i32 {
-    type Known = T;
+/// These two leave the choice of `impl` open until then, whether or not its bounds hold.
+#[diagnostic::do_not_recommend]
+impl<T> Read<u8> for T {}
+#[diagnostic::do_not_recommend]
+impl<T> Read<u16> for T {}
+
+/// It pads a group, and says that something does not hold.
+impl Read<i32> for () {}
+
+pub type Group = [fn() -> Fact; 16];
+
+macro_rules! group {
+    ($($fact:ident)*) => {
+        #[allow(clippy::too_many_arguments)]
+        #[inline(always)]
+        pub fn group<Late, $($fact),*>(_: Late, $(_: $fact),*) -> &'static Group
+        where
+            $($fact: Read<Late>,)*
+        {
+            &const { [$($fact::read),*] }
+        }
+    };
 }
 
-impl<T: ?Sized> Late<T> for u32 {
-    type Known = T;
+group!(A B C D E F G H I J K L M N O P);
+
+/// Defines each kind of fact about one witness.
+macro_rules! kinds {
+    ($($(#[$doc:meta])* $kind:ident[$($generics:tt)*] $ty:ty => $fact:expr;)*) => {$(
+        $(#[$doc])*
+        pub struct $kind;
+
+        impl<$($generics)*> Read<i32> for ($kind, Witness<$ty>) {
+            fn read() -> Fact {
+                $fact
+            }
+        }
+    )*};
 }
 
-pub fn scalar<T: Scalar>(_: Witness<T>) -> Fact {
-    Fact::Scalar(T::TYPE)
+kinds! {
+    Scalar[T: super::Scalar] T => Fact::Scalar(T::TYPE);
+    Length[T, const N: usize] [T; N] => Fact::Count(N);
+    References[T: ?Sized] T => Fact::Count(references_in::<T>().count);
+    Adt[T: Marked] T => Fact::Adt(T::ADT);
+    Constructs[T: Marked] T => Fact::Constructor(T::ADT);
+    Constant[T: Reflect, F: Fn() -> T + Copy] F => Fact::Constant(|| conjure::<F>()().to_constant());
+    Callee[B: Body] B => Fact::Callee(B::callee);
+    /// A function, its sibling and that one's body.
+    Function[F, S, B: Body] (F, S, B) => paired(type_name::<F>(), type_name::<S>(), B::callee);
+    Holds[] () => Fact::Holds(true);
 }
 
-pub fn length<T, const N: usize>(_: Witness<[T; N]>) -> Fact {
-    Fact::Count(N)
-}
-
-pub fn references<T: ?Sized>(_: Witness<T>) -> Fact {
-    Fact::Count(references_in::<T>().count)
-}
-
-pub fn adt<T: Marked>(_: Witness<T>) -> Fact {
-    Fact::Adt(T::ADT)
+impl<O, L: Mirror<O, R> + ?Sized, R: ?Sized> Read<i32> for (O, Witness<L>, Witness<R>) {
+    fn read() -> Fact {
+        Fact::Callee(L::callee)
+    }
 }
 
 /// Tells a struct or a variant that has no fields from the function that makes one that has.
 pub struct Bare<T>(pub Witness<T>);
 
 impl<T: Marked> Bare<T> {
-    pub fn fact(self) -> Fact {
-        adt(self.0)
+    pub fn fact(self) -> (Adt, Witness<T>) {
+        (Adt, Witness)
     }
 }
 
@@ -56,50 +93,32 @@ impl<A, F: Signature<A, Output: Marked>> Constructor<A> for F {
 }
 
 pub trait BareConstructor<F> {
-    fn fact<A>(&self) -> Fact
+    fn fact<A>(&self) -> (Constructs, Witness<F::Made>)
     where
         F: Constructor<A>,
     {
-        Fact::Constructor(F::Made::ADT)
+        (Constructs, Witness)
     }
 }
 impl<F> BareConstructor<F> for Bare<F> {}
 
-pub fn constant<T: Reflect, F: Fn() -> T + Copy>(_: Witness<F>) -> Fact {
-    Fact::Constant(|| conjure::<F>()().to_constant())
-}
-
-pub fn callee<I: Late<B, Known: Body>, B>(_: I, _: Witness<B>) -> Fact {
-    Fact::Callee(I::Known::callee)
-}
-
-pub fn operator<I: Late<L> + Late<R>, O, L: ?Sized, R: ?Sized>(_: I, _: Witness<Operands<L, R>>, _: O) -> Fact
-where
-    <I as Late<L>>::Known: Mirror<O, <I as Late<R>>::Known>,
-{
-    Fact::Callee(<<I as Late<L>>::Known as Mirror<O, _>>::callee)
-}
-
 /// Tells whether two operands are scalars as the function is written, where a type parameter never is.
-pub struct Scalars<L, R>(pub Witness<Operands<L, R>>);
+pub struct Scalars<L, R>(pub Witness<L>, pub Witness<R>);
 
-impl<L: Scalar, R: Scalar> Scalars<L, R> {
-    pub fn fact(self) -> Fact {
-        Fact::Holds(true)
+impl<L: super::Scalar, R: super::Scalar> Scalars<L, R> {
+    pub fn fact(self) -> (Holds, Witness<()>) {
+        (Holds, Witness)
     }
 }
 
 pub trait NotScalars {
-    fn fact(&self) -> Fact {
-        Fact::Holds(false)
-    }
+    fn fact(&self) {}
 }
 impl<L, R> NotScalars for Scalars<L, R> {}
 
 /// An unmarked function can hide a marked one and leave its sibling visible. Their paths then differ.
-pub fn function<I: Late<B, Known: Body>, F, S, B>(_: I, _: Witness<(F, S, B)>) -> Fact {
-    let plain = type_name::<F>();
-    if is_sibling(type_name::<S>(), plain) { Fact::Callee(I::Known::callee) } else { Fact::Unmarked(plain) }
+fn paired(plain: &'static str, sibling: &str, callee: front::Describe) -> Fact {
+    if is_sibling(sibling, plain) { Fact::Callee(callee) } else { Fact::Unmarked(plain) }
 }
 
 fn is_sibling(sibling: &str, plain: &str) -> bool {
@@ -127,13 +146,13 @@ fn without_arguments(path: &str) -> &str {
 }
 
 /// No trait can count these for a type parameter that has no bounds, but its name can.
-pub(super) fn references_in<T: ?Sized>() -> References {
+pub(super) fn references_in<T: ?Sized>() -> front::References {
     references_in_name(type_name::<T>())
 }
 
-fn references_in_name(name: &str) -> References {
+fn references_in_name(name: &str) -> front::References {
     let targets = std::iter::successors(Some(name), |name| name.strip_prefix("&mut ").or(name.strip_prefix('&')));
-    References { count: targets.count() - 1, is_mutable: name.starts_with("&mut ") }
+    front::References { count: targets.count() - 1, is_mutable: name.starts_with("&mut ") }
 }
 
 #[cfg(test)]
@@ -142,7 +161,7 @@ mod tests {
 
     #[test]
     fn the_names_of_types_show_their_references() {
-        let seen = |References { count, is_mutable }| (count, is_mutable);
+        let seen = |front::References { count, is_mutable }| (count, is_mutable);
         assert_eq!(seen(references_in::<Option<&u8>>()), (0, false));
         assert_eq!(seen(references_in::<&'static &mut [&u8]>()), (2, false));
         assert_eq!(seen(references_in::<&mut &f32>()), (2, true));

@@ -15,19 +15,12 @@ macro_rules! signatures {
 
 pub(super) use signatures;
 
-/// The types on the left and right of an operator. One with a single operand has it twice.
-pub struct Operands<L: ?Sized, R: ?Sized>(Witness<L>, Witness<R>);
-
 signatures! {
     pub fn anything[T]() -> T;
     pub fn instance[T](_: Witness<T>) -> T;
     pub fn tie[T](_: Witness<T>, _: T) -> T;
     /// Under a `*`, it gives back the place that it was given.
     pub fn place['a, T: ?Sized](_: Witness<T>, _: &T) -> &'a mut T;
-    pub fn left['a, L: ?Sized, R: ?Sized](_: Witness<Operands<L, R>>, _: &L) -> &'a mut L;
-    pub fn right['a, L: ?Sized, R: ?Sized](_: Witness<Operands<L, R>>, _: &R) -> &'a mut R;
-    pub fn returned[L, R](_: Witness<Operands<L, R>>) -> L;
-    pub fn only['a, T](_: Witness<Operands<T, T>>, _: &T) -> &'a mut T;
     pub fn constant[T, F: Fn() -> T](_: Witness<F>, _: F) -> T;
     pub fn repeat[T, const N: usize](_: T) -> [T; N];
     pub fn alike[T, const N: usize](_: [T; N]) -> T;

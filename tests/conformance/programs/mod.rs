@@ -1,6 +1,7 @@
 //! Whole programs, written as ordinary Rust with only the attributes added.
 
 mod edit_distance;
+mod equaliser;
 mod heat;
 mod k_means;
 mod median;
