@@ -24,9 +24,9 @@ pub fn expand(context: &Context, mut closure: ExprClosure) -> Result<TokenStream
     let others = (1..=types.len()).map(body::parameter_witness);
     Ok(quote!({
         let __captures = (#(#borrow #captures,)*);
-        let (#first, #result) = (#support::witness_of(&__captures), #support::Witness);
+        let #first = #support::witness_of(&__captures);
         #(let #others = #support::Witness::<#types>;)*
-        #support::closure((#support::Witness::<(#(#types,)*)>, #result), __captures, #closure, move || {
+        #support::closure(#support::Witness::<(#(#types,)*)>, __captures, #closure, move |#result| {
             #[allow(warnings, unused, clippy::all, clippy::pedantic, clippy::nursery, clippy::restriction)]
             let __callee = #description;
             __callee

@@ -1,7 +1,7 @@
 //! `#[device]` on an `impl` of one of std's iterator traits.
 
 use crate::context::{Context, Methods, hidden};
-use crate::mirror::QualifyOutput;
+use crate::mirror::{self, QualifyOutput};
 use crate::{hiding, traits};
 use proc_macro2::TokenStream;
 use quote::{format_ident, quote};
@@ -16,6 +16,11 @@ pub fn implementation(context: &Context, item: &ItemImpl, path: &Path) -> Result
         "IntoIterator" => {
             let siblings = traits::siblings(&context.with(Methods::OfLibraryTrait), item, quote!(self))?;
             iterator.implement(quote!(#support::IntoIterate), siblings)
+        }
+        "Sum" | "Product" => {
+            // Without its trait, the sibling has no check for a hidden method, which only a path could call.
+            let sibling = traits::siblings(context, &ItemImpl { trait_: None, ..item.clone() }, quote!(self))?;
+            iterator.implement(mirror::accumulation(context, path, &last.ident), sibling)
         }
         "DoubleEndedIterator" => iterator.optional("NextBack", item.items.clone())?,
         "ExactSizeIterator" => iterator.len()?,

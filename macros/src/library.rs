@@ -3,7 +3,7 @@
 //! | On | It defines |
 //! |---|---|
 //! | a `fn` | the function's twin |
-//! | an inherent `impl` | the methods' siblings; with `scalar`, those of std's methods on a scalar |
+//! | an inherent `impl` | the methods' siblings; with `scalar`, those of std's methods on a scalar, in which `self` is the scalar even if it is declared `&self` |
 //! | an `impl` of a mirrored trait | the mirror |
 //! | an `impl` of any other trait | that trait, holding the siblings of methods of a std type |
 //! | a `fn` or an inherent `impl`, with `plain` | the same, and the plain form too |

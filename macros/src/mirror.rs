@@ -4,7 +4,7 @@
 
 use crate::{context::Context, names};
 use proc_macro2::TokenStream;
-use quote::{ToTokens, quote};
+use quote::{ToTokens, format_ident, quote};
 use syn::{
     punctuated::Punctuated,
     visit_mut::{self, VisitMut},
@@ -28,6 +28,12 @@ pub fn mirror(context: &Context, path: &Path, operator: &Ident) -> TokenStream {
     quote!(#support::Mirror<#support::operator::#operator, #right>)
 }
 
+/// The trait that holds the sibling of `Sum` or `Product`, whose method is generic and so can have no mirror.
+pub fn accumulation(context: &Context, path: &Path, name: &Ident) -> TokenStream {
+    let (support, name, item) = (&context.support, format_ident!("{name}InKernel"), right_operand(path));
+    quote!(#support::#name<#item>)
+}
+
 /// The `R` of `Mul<R>`.
 pub fn right_operand(path: &Path) -> Option<&GenericArgument> {
     let PathArguments::AngleBracketed(list) = &path.segments.last()?.arguments else { return None };
@@ -39,11 +45,12 @@ pub struct Strengthen<'a>(pub &'a Context);
 
 impl Strengthen<'_> {
     pub fn bounds(&self, bounds: &mut Punctuated<TypeParamBound, Token![+]>) {
-        let paths = bounds.iter().filter_map(|bound| match bound {
-            TypeParamBound::Trait(bound) => Some(&bound.path),
-            _ => None,
-        });
-        let added: Vec<_> = paths.filter_map(|path| self.mirror_of(path)).collect();
+        let mut added = Vec::new();
+        for bound in &*bounds {
+            if let TypeParamBound::Trait(TraitBound { lifetimes, path, .. }) = bound {
+                added.extend(self.mirror_of(path).map(|mirror| quote!(#lifetimes #mirror)));
+            }
+        }
         bounds.extend(added.into_iter().map(TypeParamBound::Verbatim));
     }
 
@@ -61,7 +68,7 @@ impl Strengthen<'_> {
             }
             "Iterator" | "DoubleEndedIterator" | "ExactSizeIterator" => Some(quote!(#support::Iterate)),
             "IntoIterator" => Some(quote!(#support::IntoIterate)),
-            "Sum" | "Product" => Some(quote!(#support::Accumulate)),
+            "Sum" | "Product" => Some(accumulation(self.0, path, name)),
             _ => of_impl(self.0, path),
         }
     }

@@ -86,8 +86,7 @@ pub fn body(
     let description = body::describe(context, attributes, plain, block);
     quote!({
         #(#witnesses)*
-        let #result = #support::Witness;
-        #support::described(#result, move || #description)
+        #support::described(#support::Witness, move |#result| #description)
     })
 }
 

@@ -20,12 +20,12 @@ impl<F, Captures, B> Deref for Closure<F, Captures, B> {
 }
 
 /// The closure `plain`, of the arguments `A`. `D` describes it as a function of `captures` and those.
-pub fn closure<A, F: Signature<A>, Captures, D: Fn() -> Callee + Copy>(
-    _: (Witness<A>, Witness<F::Output>),
+pub fn closure<A, F: Signature<A>, Captures, D: Fn(Witness<F::Output>) -> Callee + Copy>(
+    _: Witness<A>,
     captures: Captures,
     plain: F,
     _: D,
-) -> Closure<F, Captures, Described<D>> {
+) -> Closure<F, Captures, Described<D, F::Output>> {
     Closure { plain, captures, body: Witness }
 }
 

@@ -327,3 +327,22 @@ fn a_slice_is_chosen_at_run_time() {
         (Unaligned::from_fn(37, below(9)), Unaligned::from_fn(50, below(99)), Unaligned::filled(37, 0));
     agree!(pick(&*a, &*b) => out);
 }
+
+#[test]
+fn a_generic_method_can_take_two_references_and_give_one() {
+    #[device]
+    struct Table<T>([T; 3]);
+
+    #[device]
+    impl<T: PartialOrd> Table<T> {
+        fn above(&self, limit: &T) -> Option<&T> {
+            self.0.iter().find(|entry| **entry > *limit)
+        }
+    }
+
+    #[kernel]
+    fn look_up(table: Table<u32>, limit: u32) -> Option<u32> {
+        table.above(&limit).copied()
+    }
+    assert_eq!(agree!(look_up(Table([1, 5, 9]), 4)), Some(5));
+}

@@ -3,6 +3,7 @@
 use crate::harness::*;
 use lanecast::prelude::*;
 use std::cmp::{self, Ordering, Reverse, min};
+use std::num::Wrapping;
 use std::{array, mem};
 
 #[device]
@@ -71,6 +72,34 @@ on_slices! {
         changed(a, |a| _ = <&mut [u32; 3]>::try_from(a).map(|all| all.reverse()));
     }
 
+    fn arrays_are_seen_as_their_elements(a, b, n) {
+        all_of(a.as_chunks::<3>().0.as_flattened()) + b.as_chunks::<2>().0.as_flattened().get(3).unwrap_or(&99);
+        [[1, n as u32, 3], [a.len() as u32, 5, 6]].as_flattened()[n];
+        {
+            let mut grid = [[n as u32; 7]; 3];
+            grid.as_flattened_mut()[n * 4..][..b.len().min(4)].clone_from_slice(&b[..b.len().min(4)]);
+            *grid.each_mut()[n % 3] = [9; 7];
+            digest(grid.each_ref().map(|row| all_of(row)))
+        };
+        digest(a.array_windows().rev().map(|[x, y, z]| x + y * z)) + a.split_last_chunk::<2>().map_or(0, |(rest, _)| all_of(rest));
+        changed(a, |a| match a.get_disjoint_mut([n, b.len()]) {
+            Ok([x, y]) => mem::swap(x, y),
+            Err(error) => a.fill((error == std::slice::GetDisjointMutError::IndexOutOfBounds) as u32),
+        });
+    }
+
+    fn slices_are_cut_where_something_is_found(a, b, n) {
+        digest(a.split(|&item| item < 4).map(all_of));
+        digest(a.chunk_by(|x, y| x < y).map(all_of));
+        a.strip_prefix(&[n as u32]).map_or(0, all_of) + a.strip_suffix(&b[..b.len() / 3]).map_or(0, all_of);
+        a.is_sorted_by(|x, y| x > y) as u32 + 2 * b.is_sorted_by_key(|item| item / 6) as u32 + 4 * a.iter().is_sorted() as u32;
+        {
+            let text = &b" \tAb aB \xff\n "[n..(a.len() + 4).min(11)];
+            let (words, is_ascii) = (text.trim_ascii(), text.is_ascii());
+            words.len() as u32 + 20 * words.eq_ignore_ascii_case(b"ab AB") as u32 + 40 * is_ascii as u32
+        };
+    }
+
     fn slices_are_sorted_and_searched(a, b, n) {
         changed(a, |a| a.sort());
         changed(a, |a| a.sort_by_key(|item| Reverse(item / 4)));
@@ -116,6 +145,19 @@ lanewise! {
             byte.eq_ignore_ascii_case(&(byte ^ 32)),
             byte.to_ascii_uppercase() == byte,
         ]
+    }
+
+    fn wrapping_has_its_operators(a: i8 = |at| (at * 8) as i8, b: i8 = |at| (at / 32 * 2) as i8 - 5) -> [i8; 5] {
+        let (a, b, mut c) = (Wrapping(a), Wrapping(b), Wrapping(a));
+        c *= 77;
+        c ^= b;
+        c <<= b.0 as usize;
+        [a / b + a % b, -a - !b, (a >> 9) & c | b, c, a.max(b)].map(|Wrapping(value)| value)
+    }
+
+    fn methods_that_borrow_a_scalar_take_a_reference(byte: u8 = |at| at as u8) -> [bool; 2] {
+        let least = [byte as f32, 70.0].into_iter().min_by(|a, b| a.total_cmp(b));
+        [least == Some(70.0), [byte].iter().all(|byte| byte.is_ascii_digit())]
     }
 
     fn floats_are_ordered(a: f32 = |at| FLOATS[at % 9], b: f32 = |at| FLOATS[at / 9 % 9]) -> [f32; 4] {

@@ -2,6 +2,7 @@
 
 use crate::harness::*;
 use lanecast::prelude::*;
+use std::iter::{Product, Sum};
 
 #[device]
 struct Squares {
@@ -93,6 +94,30 @@ impl<'a, T> IntoIterator for &'a mut Pair<T> {
     }
 }
 
+#[device]
+#[derive(Clone, Copy, Debug)]
+struct Digest(u32);
+
+/// It has no identity, and its order matters.
+#[device]
+impl Sum for Digest {
+    fn sum<I: Iterator<Item = Self>>(items: I) -> Self {
+        Self(digest(items.map(|item| item.0)))
+    }
+}
+
+#[device]
+impl<'a> Product<&'a u32> for Digest {
+    fn product<I: Iterator<Item = &'a u32>>(items: I) -> Self {
+        Self(items.map(|item| item + 1).product())
+    }
+}
+
+#[device]
+fn product_of<T: for<'a> Product<&'a u32>>(items: &[u32]) -> T {
+    items.iter().product()
+}
+
 /// What is left of `items` after one, and what is left of a clone.
 #[device]
 fn twice(mut items: impl Iterator<Item = u32> + Clone) -> u32 {
@@ -116,6 +141,16 @@ on_slices! {
         };
     }
 
+    fn sums_and_products_can_be_of_other_types(a, b, n) {
+        a.iter().copied().map(Digest).sum::<Digest>().0 + product_of::<Digest>(b).0 + product_of::<u32>(b);
+        a.iter().map(|item| item.checked_sub(n as u32)).sum::<Option<u32>>().unwrap_or(99);
+        {
+            let mut items = a.iter();
+            let product: Result<u32, _> = items.by_ref().map(|item| if *item > 2 { Ok(item) } else { Err(*item) }).product();
+            product.unwrap_or_else(|small| small + 10 * items.len() as u32)
+        };
+    }
+
     fn a_clone_goes_on_by_itself(a, b, n) {
         twice(a.iter().zip(b).map(|(a, b)| a * b + n as u32));
         twice(a.iter().scan(0, |sum, item| {
@@ -126,5 +161,16 @@ on_slices! {
         twice(squares(n).zip(b).map(|(a, b)| a + b).peekable());
         twice(squares(n).flat_map(|item| squares(item as usize % 3 + 1)));
         digest(squares(n).map(|item| item + 1).cycle().take(a.len()));
+    }
+}
+
+#[test]
+fn a_reduction_takes_a_marked_sum() {
+    #[kernel]
+    fn total(len: u32) -> Digest {
+        parallel(0..len).map(Digest).sum()
+    }
+    for len in [0, 1, 300] {
+        agree!(total(len));
     }
 }

@@ -97,6 +97,7 @@ impl Evaluator<'_> {
         match elements {
             Place::Slice { whole, .. } => self.scalars_in_element(whole),
             Place::Grouped(inner, Grouping::Chunks(size)) => size * self.scalars_in_element(inner),
+            Place::Grouped(inner, Grouping::Flattened(size)) => self.scalars_in_element(inner) / size.max(&1),
             Place::Memory { layout, .. } if let Layout::Array(element, _) = &**layout => scalars_in_layout(element),
             array => self.scalars_in(array) / self.array_len(array).unwrap_or(0).max(1),
         }
@@ -220,36 +221,18 @@ impl Evaluator<'_> {
         })
     }
 
-    /// A slice of `count` arrays of `size` elements, which are known to be inside.
-    pub(super) fn chunks(&mut self, place: &Place, size: ir::Value, count: ir::Value) -> Flow<Place> {
-        let grouping = Grouping::Chunks(self.builder.known(size).expect("a constant length") as usize);
-        let (start, len) = (self.index(0), self.builder.binary(BinaryOp::Mul, size, count));
-        let elements = self.subslice(place, start, len)?;
-        self.project(&elements, &|_, elements| {
-            Ok(Some(Place::Slice {
-                whole: Place::Grouped(elements.clone().into(), grouping).into(),
-                start,
-                len: count,
-            }))
-        })
-    }
-
     /// The element at an `index` that is known to be inside.
     pub(super) fn element(&mut self, place: &Place, index: ir::Value) -> Flow<Place> {
         self.project(place, &|this, place| this.find_element(place, index))
     }
 
-    fn find_element(&mut self, place: &Place, index: ir::Value) -> Flow<Option<Place>> {
+    pub(super) fn find_element(&mut self, place: &Place, index: ir::Value) -> Flow<Option<Place>> {
         Ok(match place {
             Place::Slice { whole, start, .. } => {
                 let index = self.builder.binary(BinaryOp::Add, *start, index);
                 self.find_element(whole, index)?
             }
-            Place::Grouped(elements, Grouping::Array(_)) => self.find_element(elements, index)?,
-            &Place::Grouped(ref elements, Grouping::Chunks(size)) => {
-                let (start, len) = (self.builder.binary_int(BinaryOp::Mul, index, size as u64), self.index(size));
-                Some(Place::Grouped(self.subslice(elements, start, len)?.into(), Grouping::Array(size)))
-            }
+            Place::Grouped(elements, grouping) => self.find_grouped(elements, *grouping, index)?,
             Place::Value(Value::Repeat(element, _)) => Some(Place::Value((**element).clone())),
             Place::Value(Value::Stored(root)) => {
                 let stored = self.whole(*root);

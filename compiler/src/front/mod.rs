@@ -15,6 +15,7 @@ mod capture;
 mod control;
 mod derived;
 mod expr;
+mod grouping;
 mod interface;
 mod object;
 mod operator;

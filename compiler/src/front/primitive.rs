@@ -44,6 +44,7 @@ impl Evaluator<'_> {
             | Primitive::Subslice
             | Primitive::Subarray
             | Primitive::Chunks
+            | Primitive::Flatten
             | Primitive::LoadVector
             | Primitive::StoreVector => {
                 return self.slice_primitive(primitive, &operands);
@@ -86,6 +87,7 @@ impl Evaluator<'_> {
                 self.subarray(&elements, operands[1].leaf(), operands[2].leaf()).map(Value::reference)
             }
             Primitive::Chunks => self.chunks(&elements, operands[1].leaf(), operands[2].leaf()).map(Value::reference),
+            Primitive::Flatten => self.flattened(&elements, operands[1].leaf()).map(Value::reference),
             Primitive::LoadVector => {
                 let (at, lanes) = (operands[1].leaf(), self.lane_count(&operands[2]));
                 self.measure(&elements, &|this, elements| this.load_vector(elements, at, lanes)).map(Value::Leaf)

@@ -71,6 +71,8 @@ pub enum Primitive {
     Subarray,
     /// `&elements, size, count`, the size a constant. The first `size * count` as a slice of arrays, as mutable as they are.
     Chunks,
+    /// `&arrays, size`, the size of each, a constant. A slice of their elements, as mutable as they are.
+    Flatten,
     /// `len`, a constant. A mutable reference to a new array. No element may be read before it is written.
     NewArray,
     /// As `NewArray`, but the iterations of a parallel loop may write to it.

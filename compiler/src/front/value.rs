@@ -77,7 +77,7 @@ pub enum Place {
     Lane(Rc<Place>, u8),
     /// Some of the elements of an array or of a slice argument.
     Slice { whole: Rc<Place>, start: ir::Value, len: ir::Value },
-    /// The elements of a `Slice`, seen as arrays.
+    /// The elements of a `Slice`, grouped in another way.
     Grouped(Rc<Place>, Grouping),
     /// What a reference refers to when that depends on a branch.
     Either(Choice<Place>),
@@ -90,6 +90,8 @@ pub enum Grouping {
     Array(usize),
     /// A row of them, which is only ever the whole of another `Slice`.
     Chunks(usize),
+    /// The elements of a row of them. Likewise.
+    Flattened(usize),
 }
 
 impl Value {

@@ -18,6 +18,8 @@ pub trait ArrayMethods<T, const N: usize>: Sized {
     fn as_slice(&self) -> &[T];
     fn as_mut_slice(&mut self) -> &mut [T];
     fn map<F: FnMut(T) -> U, U>(self, f: F) -> [U; N];
+    fn each_ref(&self) -> [&T; N];
+    fn each_mut(&mut self) -> [&mut T; N];
 }
 
 #[library(own)]
@@ -32,6 +34,14 @@ impl<T, const N: usize> ArrayMethods<T, N> for [T; N] {
 
     fn map<F: FnMut(T) -> U, U>(self, mut f: F) -> [U; N] {
         from_fn(|index| f(*element(&self, index)))
+    }
+
+    fn each_ref(&self) -> [&T; N] {
+        from_fn(|index| element(self, index))
+    }
+
+    fn each_mut(&mut self) -> [&mut T; N] {
+        from_fn(|index| element_mut(self, index))
     }
 }
 

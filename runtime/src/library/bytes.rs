@@ -115,59 +115,59 @@ impl<T: Integer> T {
 
 #[library(scalar)]
 impl u8 {
-    pub fn is_ascii(self) -> bool {
+    pub fn is_ascii(&self) -> bool {
         self < 128
     }
 
-    pub fn is_ascii_digit(self) -> bool {
+    pub fn is_ascii_digit(&self) -> bool {
         self - b'0' < 10
     }
 
-    pub fn is_ascii_lowercase(self) -> bool {
+    pub fn is_ascii_lowercase(&self) -> bool {
         self - b'a' < 26
     }
 
-    pub fn is_ascii_uppercase(self) -> bool {
+    pub fn is_ascii_uppercase(&self) -> bool {
         self - b'A' < 26
     }
 
-    pub fn is_ascii_alphabetic(self) -> bool {
+    pub fn is_ascii_alphabetic(&self) -> bool {
         self.is_ascii_lowercase() | self.is_ascii_uppercase()
     }
 
-    pub fn is_ascii_alphanumeric(self) -> bool {
+    pub fn is_ascii_alphanumeric(&self) -> bool {
         self.is_ascii_alphabetic() | self.is_ascii_digit()
     }
 
-    pub fn is_ascii_whitespace(self) -> bool {
+    pub fn is_ascii_whitespace(&self) -> bool {
         (self == b' ') | (self == b'\t') | (self == b'\n') | (self == b'\x0c') | (self == b'\r')
     }
 
-    pub fn is_ascii_hexdigit(self) -> bool {
+    pub fn is_ascii_hexdigit(&self) -> bool {
         self.is_ascii_digit() | (self.to_ascii_lowercase() - b'a' < 6)
     }
 
-    pub fn is_ascii_graphic(self) -> bool {
+    pub fn is_ascii_graphic(&self) -> bool {
         (b'!'..=b'~').contains(&self)
     }
 
-    pub fn is_ascii_punctuation(self) -> bool {
+    pub fn is_ascii_punctuation(&self) -> bool {
         self.is_ascii_graphic() & !self.is_ascii_alphanumeric()
     }
 
-    pub fn is_ascii_control(self) -> bool {
+    pub fn is_ascii_control(&self) -> bool {
         (self < b' ') | (self == 127)
     }
 
-    pub fn eq_ignore_ascii_case(self, other: &u8) -> bool {
+    pub fn eq_ignore_ascii_case(&self, other: &u8) -> bool {
         self.to_ascii_lowercase() == other.to_ascii_lowercase()
     }
 
-    pub fn to_ascii_lowercase(self) -> u8 {
+    pub fn to_ascii_lowercase(&self) -> u8 {
         if self.is_ascii_uppercase() { self + (b'a' - b'A') } else { self }
     }
 
-    pub fn to_ascii_uppercase(self) -> u8 {
+    pub fn to_ascii_uppercase(&self) -> u8 {
         if self.is_ascii_lowercase() { self - (b'a' - b'A') } else { self }
     }
 }

@@ -115,7 +115,7 @@ impl<T: Ord> TotalOrder for T {
 
 #[library(scalar)]
 impl<T: Float> T {
-    pub fn total_cmp(self, other: &T) -> Ordering {
+    pub fn total_cmp(&self, other: &T) -> Ordering {
         let (a, b) = (rank(self), rank(*other));
         order(a < b, b < a)
     }

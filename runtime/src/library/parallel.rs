@@ -1,6 +1,6 @@
 //! What `parallel` and its methods mean in a kernel.
 
-use super::iterate::{Item, Term, indexed, product_of, sum_of};
+use super::iterate::{Item, ProductInKernel, SumInKernel, indexed};
 use super::reduce::reduce;
 use crate::parallel_loop::{Axis, Filter, Map, Parallel, Space, Stage, UNORDERED, level};
 use lanecast_macros::library;
@@ -102,30 +102,28 @@ impl<S: Stage> Parallel<S> {
         visit(self, |item| f(item));
     }
 
-    /// An item may be a reference, which the primitive reads through.
-    pub fn sum<T: Sum<S::Item> + Sum>(self) -> T
-    where
-        S::Item: Term,
-    {
-        if T::IS_HALF {
-            return self.combine(UNORDERED, || sum_of(None::<T>), |item| sum_of([item]), |a, b| sum_of([a, b]));
+    pub fn sum<T: Sum<S::Item> + Sum>(self) -> T {
+        let sum_of = |item: Option<S::Item>| -> T { item.into_iter().sum() };
+        if <T as SumInKernel<S::Item>>::IS_BUILTIN {
+            // An item may be a reference, which the primitive reads through.
+            self.combine(UNORDERED, || sum_of(None), |item| primitive!(Same, item), |a, b| lanewise!(Binary(Add), a, b))
+        } else {
+            self.accumulate(sum_of, |a, b| [a, b].into_iter().sum())
         }
-        self.combine(UNORDERED, || T::EMPTY_SUM, |item| primitive!(Same, item), |a, b| lanewise!(Binary(Add), a, b))
     }
 
-    pub fn product<T: Product<S::Item> + Product>(self) -> T
-    where
-        S::Item: Term,
-    {
-        if T::IS_HALF {
-            return self.combine(
+    pub fn product<T: Product<S::Item> + Product>(self) -> T {
+        let product_of = |item: Option<S::Item>| -> T { item.into_iter().product() };
+        if <T as ProductInKernel<S::Item>>::IS_BUILTIN {
+            self.combine(
                 UNORDERED,
-                || product_of(None::<T>),
-                |item| product_of([item]),
-                |a, b| product_of([a, b]),
-            );
+                || product_of(None),
+                |item| primitive!(Same, item),
+                |a, b| lanewise!(Binary(Mul), a, b),
+            )
+        } else {
+            self.accumulate(product_of, |a, b| [a, b].into_iter().product())
         }
-        self.combine(UNORDERED, || T::EMPTY_PRODUCT, |item| primitive!(Same, item), |a, b| lanewise!(Binary(Mul), a, b))
     }
 
     pub(crate) fn combine<T>(

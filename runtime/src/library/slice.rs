@@ -22,15 +22,11 @@ pub(super) fn part<T, R>(elements: &[T], start: usize, len: usize) -> R {
     primitive!(Subslice, elements, start, len)
 }
 
-#[library]
-pub(super) fn subarray<T, const N: usize>(elements: &[T], start: usize) -> &[T; N] {
-    primitive!(Subarray, elements, start, N)
-}
-
-#[library]
-pub(super) fn subarray_mut<T, const N: usize>(elements: &mut [T], start: usize) -> &mut [T; N] {
-    let rest: &mut [T] = part(elements, start, N);
-    element_mut(primitive!(Chunks, rest, N, 1usize), 0)
+#[library(std)]
+#[derive(Clone, PartialEq)]
+enum GetDisjointMutError {
+    IndexOutOfBounds,
+    OverlappingIndices,
 }
 
 #[library]
@@ -49,6 +45,18 @@ impl<T> SliceMethods<T> for [T] {
 
     fn get_mut<I: SliceIndex<[T]> + Within>(&mut self, index: I) -> Option<&mut I::Output> {
         if index.is_within(self.len()) { Some(&mut self[index]) } else { None }
+    }
+
+    fn get_disjoint_mut<const N: usize>(&mut self, indices: [usize; N]) -> Result<[&mut T; N], GetDisjointMutError> {
+        for (position, &index) in indices.iter().enumerate() {
+            if index >= self.len() {
+                return Err(GetDisjointMutError::IndexOutOfBounds);
+            }
+            if indices.iter().take(position).any(|&earlier| earlier == index) {
+                return Err(GetDisjointMutError::OverlappingIndices);
+            }
+        }
+        Ok(indices.map(|index| element_mut(self, index)))
     }
 
     fn first(&self) -> Option<&T> {
@@ -81,36 +89,6 @@ impl<T> SliceMethods<T> for [T] {
 
     fn split_last_mut(&mut self) -> Option<(&mut T, &mut [T])> {
         self.last_mut().map(|last| (last, part(self, 0, self.len() - 1)))
-    }
-
-    fn first_chunk<const N: usize>(&self) -> Option<&[T; N]> {
-        (N <= self.len()).then(|| subarray(self, 0))
-    }
-
-    fn last_chunk<const N: usize>(&self) -> Option<&[T; N]> {
-        (N <= self.len()).then(|| subarray(self, self.len() - N))
-    }
-
-    fn first_chunk_mut<const N: usize>(&mut self) -> Option<&mut [T; N]> {
-        (N <= self.len()).then(|| subarray_mut(self, 0))
-    }
-
-    fn last_chunk_mut<const N: usize>(&mut self) -> Option<&mut [T; N]> {
-        (N <= self.len()).then(|| subarray_mut(self, self.len() - N))
-    }
-
-    fn split_first_chunk<const N: usize>(&self) -> Option<(&[T; N], &[T])> {
-        self.first_chunk().map(|first| (first, part(self, N, self.len() - N)))
-    }
-
-    fn as_chunks<const N: usize>(&self) -> (&[[T; N]], &[T]) {
-        assert!(N != 0, "chunk size must be non-zero");
-        let count = self.len() / N;
-        (primitive!(Chunks, self, N, count), part(self, count * N, self.len() % N))
-    }
-
-    fn as_chunks_mut<const N: usize>(&mut self) -> (&mut [[T; N]], &mut [T]) {
-        primitive!(Same, self.as_chunks::<N>())
     }
 
     fn split_at_checked(&self, mid: usize) -> Option<(&[T], &[T])> {
@@ -169,27 +147,6 @@ impl<T> SliceMethods<T> for [T] {
         })
     }
 
-    fn contains(&self, wanted: &T) -> bool
-    where
-        T: PartialEq,
-    {
-        self.iter().any(|element| *element == *wanted)
-    }
-
-    fn starts_with(&self, start: &[T]) -> bool
-    where
-        T: PartialEq,
-    {
-        start.len() <= self.len() && self.iter().zip(start).all(|(a, b)| *a == *b)
-    }
-
-    fn ends_with(&self, end: &[T]) -> bool
-    where
-        T: PartialEq,
-    {
-        end.len() <= self.len() && self[self.len() - end.len()..].starts_with(end)
-    }
-
     fn swap(&mut self, a: usize, b: usize) {
         (self[a], self[b]) = {
             let first = self[a];
@@ -218,6 +175,16 @@ impl<T> SliceMethods<T> for [T] {
         );
         for index in 0..to {
             *element_mut(self, index) = *element(source, index);
+        }
+    }
+
+    fn clone_from_slice(&mut self, source: &[T])
+    where
+        T: Clone,
+    {
+        assert!(self.len() == source.len(), "destination and source slices have different lengths");
+        for (to, from) in self.iter_mut().zip(source) {
+            *to = from.clone();
         }
     }
 

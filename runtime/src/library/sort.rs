@@ -63,6 +63,20 @@ impl<T> Sorting<T> for [T] {
         self.windows(2).all(|pair| pair[0] <= pair[1])
     }
 
+    fn is_sorted_by<'a, F: FnMut(&'a T, &'a T) -> bool>(&'a self, mut are_in_order: F) -> bool
+    where
+        T: 'a,
+    {
+        self.windows(2).all(|pair| are_in_order(&pair[0], &pair[1]))
+    }
+
+    fn is_sorted_by_key<'a, F: FnMut(&'a T) -> K, K: PartialOrd>(&'a self, key: F) -> bool
+    where
+        T: 'a,
+    {
+        self.iter().is_sorted_by_key(key)
+    }
+
     /// It probes just where std does, so it finds the same one of several equal elements.
     fn binary_search_by<'a, F: FnMut(&'a T) -> Ordering>(&'a self, mut compare: F) -> Result<usize, usize>
     where

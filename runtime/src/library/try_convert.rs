@@ -1,7 +1,8 @@
 //! `TryFrom` and `TryInto`, between integers and from slices to arrays. Std's errors hold nothing, so `()` stands for them.
 
 use super::array::from_fn;
-use super::slice::{element, subarray, subarray_mut};
+use super::grouping::{subarray, subarray_mut};
+use super::slice::element;
 use crate::__private::Integer;
 use lanecast_macros::library;
 

@@ -102,14 +102,12 @@ impl<S: Stage> Parallel<S> {
 
     /// The sum of the items.
     pub fn sum<T: Sum<S::Item> + Sum>(self) -> T {
-        let sum_of = |item: Option<S::Item>| item.into_iter().sum();
-        self.combine(UNORDERED, || sum_of(None), |item| sum_of(Some(item)), |a, b| [a, b].into_iter().sum())
+        self.accumulate(|item| item.into_iter().sum(), |a, b| [a, b].into_iter().sum())
     }
 
     /// The product of the items.
     pub fn product<T: Product<S::Item> + Product>(self) -> T {
-        let product_of = |item: Option<S::Item>| item.into_iter().product();
-        self.combine(UNORDERED, || product_of(None), |item| product_of(Some(item)), |a, b| [a, b].into_iter().product())
+        self.accumulate(|item| item.into_iter().product(), |a, b| [a, b].into_iter().product())
     }
 
     /// Combines what `leaf` makes of each item. `identity` must change nothing, so that it can be put in anywhere.
@@ -173,6 +171,11 @@ impl<S: Stage> Parallel<S> {
     /// Combines the items with an associative `operation`. Their order is kept, so it need not commute.
     pub fn reduce(self, operation: impl Fn(S::Item, S::Item) -> S::Item) -> Option<S::Item> {
         self.merge(ORDERED, operation)
+    }
+
+    /// A sum or a product. `total_of` gives that of one item, or of none.
+    pub(crate) fn accumulate<T>(self, total_of: impl Fn(Option<S::Item>) -> T, operation: impl Fn(T, T) -> T) -> T {
+        self.map(|item| total_of(Some(item))).merge(UNORDERED, operation).unwrap_or_else(|| total_of(None))
     }
 
     #[expect(clippy::redundant_closure, reason = "a kernel cannot use a variant as a function")]

@@ -23,20 +23,20 @@ pub trait Body {
     fn callee() -> Callee;
 }
 
-/// The body that the closure `F` describes.
-#[derive(Clone, Copy)]
-pub struct Described<F>(F);
+/// The body that the closure `F` describes. It is passed the witness of the result, since rustc would take the lifetimes
+/// in a captured one for `'static` when the function has several.
+pub struct Described<F, R>(F, Witness<R>);
 
-pub fn described<R, F: Fn() -> Callee + Copy, const IS_OPAQUE: bool, M>(
+pub fn described<R, F: Fn(Witness<R>) -> Callee + Copy, const IS_OPAQUE: bool, M>(
     _: Witness<R>,
     _: F,
-) -> Call<R, Described<F>, IS_OPAQUE, M> {
+) -> Call<R, Described<F, R>, IS_OPAQUE, M> {
     Call::SIBLING
 }
 
-impl<F: Fn() -> Callee + Copy> Body for Described<F> {
+impl<R, F: Fn(Witness<R>) -> Callee + Copy> Body for Described<F, R> {
     fn callee() -> Callee {
-        conjure::<F>()()
+        conjure::<F>()(Witness)
     }
 }
 

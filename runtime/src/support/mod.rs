@@ -15,7 +15,9 @@ mod shadow;
 
 pub use crate::Float;
 pub use crate::closure::{Captured, closure};
-pub use crate::library::iterate::{Accumulate, Adapters, Consumers, IntoIterate, Iterate, Term, custom};
+pub use crate::library::iterate::{
+    Accumulate, Adapters, Consumers, IntoIterate, Iterate, ProductInKernel, SumInKernel, custom,
+};
 pub use crate::library::{extensions, functions};
 pub use arguments::{Arguments, kernel};
 pub use callee::*;

@@ -1,7 +1,7 @@
 //! The vector types themselves: fields, constructors, and the plain call's operators.
 
 use super::{BoolVector, FloatVector, IntegerVector, LaneOf, NumberVector, SignedVector, Vector};
-use crate::__private::{Accumulate, Builtin, Term};
+use crate::__private::{Accumulate, Builtin};
 use crate::library::half::half_operand;
 use half::f16;
 use lanecast_macros::library;
@@ -82,8 +82,6 @@ macro_rules! unary_operator {
 /// `sum` and `product` of an iterator's vectors, lane by lane.
 macro_rules! accumulate {
     ($vector:ident $lane:ident) => {
-        impl Term for $vector {}
-
         impl Accumulate for $vector {
             const EMPTY_SUM: Self = Self::splat($lane::EMPTY_SUM);
             const EMPTY_PRODUCT: Self = Self::splat($lane::EMPTY_PRODUCT);

@@ -4,28 +4,18 @@ use crate::__private::{Number, Reflect, default_of, mirror};
 use crate::library::half::{narrow_half, widen_half};
 use half::f16;
 use lanecast_macros::library;
+use std::iter::{Product, Sum};
 
-/// What a kernel can sum and multiply up.
-#[diagnostic::on_unimplemented(message = "a kernel cannot add up a `{Self}`", label = "not a number; use `fold`")]
-pub trait Accumulate: Term + Reflect + Sized {
+/// A number or a vector.
+pub trait Accumulate: Reflect + Sized {
     /// For a float it is -0.0, which alone leaves every other value as it is.
     const EMPTY_SUM: Self;
     const EMPTY_PRODUCT: Self;
     const IS_HALF: bool = false;
 }
 
-/// An item of a sum or a product.
-#[diagnostic::on_unimplemented(message = "a kernel cannot add up a `{Self}`", label = "not a number; use `fold`")]
-pub trait Term {}
-
-#[diagnostic::do_not_recommend]
-impl<T: Term> Term for &T {}
-
 macro_rules! accumulate {
     ($zero:literal: $($number:ty)*) => {$(
-        #[diagnostic::do_not_recommend]
-        impl Term for $number {}
-
         #[diagnostic::do_not_recommend]
         impl Accumulate for $number {
             const EMPTY_SUM: Self = $zero;
@@ -36,9 +26,6 @@ macro_rules! accumulate {
 
 accumulate!(0: i8 i16 i32 i64 isize u8 u16 u32 u64 usize);
 accumulate!(-0.0: f32 f64);
-
-#[diagnostic::do_not_recommend]
-impl Term for f16 {}
 
 #[diagnostic::do_not_recommend]
 impl Accumulate for f16 {
@@ -78,21 +65,61 @@ fn fold_halves<I: IntoIterator, H>(halves: I, empty: f16, operation: impl Fn(f32
     narrow_half(total)
 }
 
-/// An item may be a reference, which the primitives read through.
-#[library]
-pub fn sum_of<I: IntoIterator, T: Accumulate>(items: I) -> T {
-    if T::IS_HALF {
-        fold_halves(items, HostHalves::default().empty_sum, |a, b| a + b)
-    } else {
-        items.into_iter().fold(T::EMPTY_SUM, |sum, item| primitive!(Binary(Add), sum, item))
-    }
+/// Defines the trait that holds the sibling of std's `$std`, and implements it wherever std does.
+macro_rules! accumulations {
+    ($($std:ident $trait:ident $method:ident: $op:tt $operator:ident, $empty:ident $half_empty:ident;)*) => {$(
+        #[library]
+        #[diagnostic::on_unimplemented(
+            message = "a kernel cannot accumulate a `{Self}` from items of `{A}`",
+            label = "not numbers, and no `#[device] impl` defines it"
+        )]
+        pub trait $trait<A = Self>: Sized {
+            /// Whether it folds with one built-in operator, from a value that changes nothing.
+            const IS_BUILTIN: bool = false;
+
+            fn $method<I: Iterator<Item = A>>(items: I) -> Self;
+        }
+
+        accumulations!(@numbers [] $trait<T> $method: $op $operator, $empty $half_empty);
+        accumulations!(@numbers ['a] $trait<&'a T> $method: $op $operator, $empty $half_empty);
+
+        #[library(own)]
+        #[diagnostic::do_not_recommend]
+        impl<T: $std<A> + $trait<A>, A, E> $trait<Result<A, E>> for Result<T, E> {
+            fn $method<I: Iterator<Item = Result<A, E>>>(items: I) -> Self {
+                let mut failure = None;
+                let total: T = items.map_while(|item| item.map_err(|error| failure = Some(error)).ok()).$method();
+                failure.map_or(Ok(total), Err)
+            }
+        }
+
+        #[library(own)]
+        #[diagnostic::do_not_recommend]
+        impl<T: $std<A> + $trait<A>, A> $trait<Option<A>> for Option<T> {
+            fn $method<I: Iterator<Item = Option<A>>>(items: I) -> Self {
+                items.map(|item| item.ok_or(())).$method::<Result<T, ()>>().ok()
+            }
+        }
+    )*};
+    (@numbers [$($lifetime:lifetime)?] $trait:ident<$item:ty> $method:ident: $op:tt $operator:ident, $empty:ident $half_empty:ident) => {
+        #[library(own)]
+        #[diagnostic::do_not_recommend]
+        impl<$($lifetime,)? T: Accumulate> $trait<$item> for T {
+            const IS_BUILTIN: bool = !T::IS_HALF;
+
+            /// An item may be a reference, which the primitives read through.
+            fn $method<I: Iterator<Item = $item>>(items: I) -> T {
+                if T::IS_HALF {
+                    fold_halves(items, HostHalves::default().$half_empty, |a, b| a $op b)
+                } else {
+                    items.fold(T::$empty, |total, item| primitive!(Binary($operator), total, item))
+                }
+            }
+        }
+    };
 }
 
-#[library]
-pub fn product_of<I: IntoIterator, T: Accumulate>(items: I) -> T {
-    if T::IS_HALF {
-        fold_halves(items, HostHalves::default().empty_product, |a, b| a * b)
-    } else {
-        items.into_iter().fold(T::EMPTY_PRODUCT, |product, item| primitive!(Binary(Mul), product, item))
-    }
+accumulations! {
+    Sum SumInKernel sum: + Add, EMPTY_SUM empty_sum;
+    Product ProductInKernel product: * Mul, EMPTY_PRODUCT empty_product;
 }

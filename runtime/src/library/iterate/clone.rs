@@ -28,6 +28,9 @@ copied! {
     [T] slice::ChunksExact<'_, T>;
     [T] slice::RChunks<'_, T>;
     [T] slice::Windows<'_, T>;
+    [T, const N: usize] slice::ArrayWindows<'_, T, N>;
+    [T, P: Copy + FnMut(&T) -> bool] slice::Split<'_, T, P>;
+    [T, P: Copy] slice::ChunkBy<'_, T, P>;
     [T: Copy, const N: usize] array::IntoIter<T, N>;
     [T: Copy] option::IntoIter<T>;
     [T] option::Iter<'_, T>;

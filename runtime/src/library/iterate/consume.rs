@@ -1,6 +1,5 @@
 //! The methods that take an iterator's items.
 
-use super::accumulate::{Term, product_of, sum_of};
 use super::cursor::{Cursor, End, pass};
 use super::{Iterate, cursor_of};
 use crate::library::control_flow::{Fallible, Succeeds};
@@ -90,18 +89,12 @@ pub trait Consumers: Iterate {
         if Self::IS_INDEXED { self.next_back() } else { self.fold(None, |_, item| Some(item)) }
     }
 
-    fn sum<S: Sum<Self::Item>>(self) -> S
-    where
-        Self::Item: Term,
-    {
-        sum_of(self)
+    fn sum<S: Sum<Self::Item>>(self) -> S {
+        S::sum(self)
     }
 
-    fn product<P: Product<Self::Item>>(self) -> P
-    where
-        Self::Item: Term,
-    {
-        product_of(self)
+    fn product<P: Product<Self::Item>>(self) -> P {
+        P::product(self)
     }
 
     fn min(self) -> Option<Self::Item>
@@ -166,6 +159,26 @@ pub trait Consumers: Iterate {
         Self::Item: PartialEq<I::Item>,
     {
         !self.eq(other)
+    }
+
+    fn is_sorted(self) -> bool
+    where
+        Self::Item: PartialOrd,
+    {
+        self.is_sorted_by(|a, b| *a <= *b)
+    }
+
+    fn is_sorted_by<F: FnMut(&Self::Item, &Self::Item) -> bool>(mut self, mut are_in_order: F) -> bool {
+        let Some(mut last) = self.next() else { return true };
+        self.all(|item| {
+            let holds = are_in_order(&last, &item);
+            last = item;
+            holds
+        })
+    }
+
+    fn is_sorted_by_key<F: FnMut(Self::Item) -> K, K: PartialOrd>(self, key: F) -> bool {
+        self.map(key).is_sorted()
     }
 
     fn find_map<B, F: FnMut(Self::Item) -> Option<B>>(&mut self, mut f: F) -> Option<B> {

@@ -15,7 +15,7 @@ mod nested;
 mod range;
 mod sequential;
 
-pub use accumulate::{Accumulate, Term, product_of, sum_of};
+pub use accumulate::{Accumulate, ProductInKernel, SumInKernel};
 pub use adapt::{Adapters, Lookahead};
 pub use by_position::{Rows, rows};
 pub use consume::Consumers;
@@ -74,6 +74,7 @@ forms! {
     [T] slice::ChunksExactMut<'_, T> => Rows;
     [T] slice::RChunks<'_, T> => Rows;
     [T] slice::Windows<'_, T> => Rows;
+    [T, const N: usize] slice::ArrayWindows<'_, T, N> => Rows;
     [T, const N: usize] array::IntoIter<T, N> => Rows;
     [T] option::IntoIter<T> => Rows;
     [T] option::Iter<'_, T> => Rows;
@@ -85,6 +86,8 @@ forms! {
     [T] Repeat<T> => Generated;
     [T, F] Successors<T, F> => Generated;
     [I] Cycle<I> => Generated;
+    [T, P: FnMut(&T) -> bool] slice::Split<'_, T, P> => Generated;
+    [T, P] slice::ChunkBy<'_, T, P> => Generated;
 
     ['a, I: Iterate] &'a mut I => &'a mut I::Form;
     [I: Iterate] Rev<I> => Reversed<I::Form>;
