@@ -160,7 +160,7 @@ fn stand_in(context: &Context, method: &TraitItemFn) -> TokenStream {
         matches!(method.sig.receiver(), Some(Receiver { kind: ReceiverKind::Reference(_, _, Some(_)), .. }));
     quote! {
         #attributes pub #signature {
-            #support::described(#support::Witness, || #support::Callee::Dispatched { name: #text, is_mutable: #is_mutable })
+            #support::described(#support::Witness, |_| #support::Callee::Dispatched { name: #text, is_mutable: #is_mutable })
         }
     }
 }
