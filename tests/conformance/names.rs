@@ -175,6 +175,6 @@ lanewise! {
         let scalars = (&&&x).count_ones() + (&&mut x).pow(2) + (&mut &x).pow(3) + (&mut &mut x).isqrt();
         (&mut row).swap(0, 1);
         let lengths = (&&row).len() + (&&mut row).len() + (&mut &row).len() + (&mut &mut row).len();
-        [scalars, lengths as u32, row[0], (&&x).count_zeros(), (&&row[1..]).len() as u32, (&mut x).clone()]
+        [scalars, lengths as u32, row[0], (&&x).count_zeros() + *(&x).max(&50), (&&row[1..]).len() as u32, (&mut x).clone()]
     }
 }

@@ -48,18 +48,17 @@ impl Probes {
         receiver: TokenStream,
     ) -> (TokenStream, TokenStream) {
         let (method, span) = (&call.method, call.method.span());
+        let is_of_ord = !context.is_library && names::is_listed("min max clamp", method);
+        let unless_ord = is_of_ord.then(|| quote_spanned!(span=> .unless_ord()));
         let routed = |receiver| match names::is_scalar_method(method) {
-            true => quote_spanned!(span=> (*__k::Router(__k::witness_of(&#receiver)).route())),
+            true => quote_spanned!(span=> (*__k::Router(__k::witness_of(&#receiver)) #unless_ord .route())),
             false => receiver,
         };
         if context.is_library {
             return (routed(receiver), quote!());
         }
         let lookup = format_ident!("__lookup{}", self.lookups.len(), span = span);
-        let noted = |receiver| quote_spanned!(span=> (*__k::probe::receiver(#lookup, &#receiver)));
-        // Rust finds these in `Ord` at a reference to an integer, and the sibling stands for that too.
-        let is_of_ord = names::is_listed("min max clamp", method);
-        let receiver = if is_of_ord { noted(routed(receiver)) } else { routed(noted(receiver)) };
+        let receiver = routed(quote_spanned!(span=> (*__k::probe::receiver(#lookup, &#receiver))));
         let receiver = quote_spanned!(span=> (*__k::ObjectRouter(__k::witness_of(&#receiver)).route_object()));
 
         let name = super::name_argument(&method.unraw().to_string());
@@ -75,9 +74,8 @@ impl Probes {
         let probes = quote_spanned! {span=>
             .probed(#lookup, {
                 use __probes::MarkTheOtherMethodOrCallByPath as _;
-                let #variable = __k::probe::earlier::<#is_of_vec, _, _, _, _>(#lookup, __probes::Nothing);
-                __k::probe::all_clear((#steps));
-                __k::probe::all_clear(__k::probe::same_step::<#name, _, _, _>(#lookup).probe_for_inherent())
+                let #variable = __k::probe::steps::<#name, #is_of_vec, _, _, _, _>(#lookup, __probes::Nothing);
+                (#steps, #variable.8.probe_for_inherent())
             })
         };
         if !self.names.iter().any(|known| known.unraw() == method.unraw()) {

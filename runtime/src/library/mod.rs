@@ -74,8 +74,8 @@ pub mod extensions {
     pub use super::sort::Sorting as _;
     pub use super::try_convert::TryConversions as _;
     pub use crate::__private::{
-        NoUnsizing as _, RouteNoObject as _, RouteOther as _, RouteReference as _, probe::NotHidden as _,
-        probe::UnsizedStep as _, read::BareConstructor as _, read::NotScalars as _,
+        NoUnsizing as _, RouteNoObject as _, RouteOther as _, RouteReference as _, RouteUnordered as _,
+        probe::NotHidden as _, probe::UnsizedStep as _, read::BareConstructor as _, read::NotScalars as _,
     };
 }
 

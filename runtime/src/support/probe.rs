@@ -3,7 +3,7 @@
 //! A probe is a method of the call's name that every type has. Called on one step's type, it is found only if nothing
 //! else is there. Like a shadow, a probe never runs.
 
-use super::{Call, ScalarMethods, Witness, shadow::signatures};
+use super::{Call, Witness, shadow::signatures};
 
 /// A method whose `self` has the type `S`. An inherent method of `Hideable` would come before it.
 pub struct Method<S: ?Sized, Hideable: ?Sized>(Witness<S>, Witness<Hideable>);
@@ -19,7 +19,7 @@ pub struct Clear;
 
 impl<R, B, const IS_OPAQUE: bool, M> Call<R, B, IS_OPAQUE, M> {
     /// Ties `M` to the lookup, before the probes that need it are type-checked.
-    pub fn probed<T: ?Sized>(self, _: Witness<Lookup<T, M>>, _probes: ()) -> Self {
+    pub fn probed<T: ?Sized>(self, _: Witness<Lookup<T, M>>, _: impl AllClear) -> Self {
         self
     }
 }
@@ -27,10 +27,10 @@ impl<R, B, const IS_OPAQUE: bool, M> Call<R, B, IS_OPAQUE, M> {
 signatures! {
     /// Under a `*`, it gives back the place that it was given.
     pub fn receiver['a, R: ?Sized, M](_: Witness<Lookup<R, M>>, _: &R) -> &'a mut R;
-    /// A value of each earlier step's type, padded with `Nothing`, whose own probes are inherent.
-    pub fn earlier['a, const OF_VEC: bool, R: StepsBefore<'a, S, OF_VEC> + ?Sized, S: ?Sized, H: ?Sized, Nothing](_: Witness<Lookup<R, Method<S, H>>>, _: Nothing) -> R::Steps<Nothing>;
-    pub fn same_step[const NAME: u64, R: ?Sized, S: ?Sized, H: ?Sized](_: Witness<Lookup<R, Method<S, H>>>) -> SameStep<H, NAME>;
-    pub fn all_clear[Probes: AllClear](_: Probes) -> ();
+    /// A value of each earlier step's type, padded with `Nothing`, whose own probes are inherent. Last is the step found.
+    pub fn steps['a, const NAME: u64, const OF_VEC: bool, R: StepsBefore<'a, S, OF_VEC> + ?Sized, S: ?Sized, H: ?Sized, Nothing](
+        _: Witness<Lookup<R, Method<S, H>>>, _: Nothing
+    ) -> R::Steps<Nothing, SameStep<H, NAME>>;
 }
 
 #[diagnostic::on_unimplemented(
@@ -40,9 +40,7 @@ signatures! {
 )]
 pub trait AllClear {}
 #[diagnostic::do_not_recommend]
-impl AllClear for Clear {}
-#[diagnostic::do_not_recommend]
-impl AllClear for (Clear, Clear, Clear, Clear, Clear, Clear, Clear, Clear) {}
+impl AllClear for (Clear, Clear, Clear, Clear, Clear, Clear, Clear, Clear, Clear) {}
 
 /// An unmarked inherent method of this name may take this type as `self`.
 pub trait HasUnmarked<const NAME: u64> {}
@@ -86,7 +84,7 @@ impl<T: ?Sized, Nothing> UnsizedStep<Nothing> for ByValue<T, Nothing> {}
     label = "apply `*` to the receiver, or write `Type::method(value)`"
 )]
 pub trait StepsBefore<'a, S: ?Sized, const OF_VEC: bool> {
-    type Steps<Nothing>;
+    type Steps<Nothing, Last>;
 }
 
 /// Each row is a receiver, the step found, the earlier step with no reference, and the other earlier steps. No two
@@ -95,7 +93,7 @@ macro_rules! steps {
     (@row [$($generics:tt)*] $of_vec:tt $receiver:ty, $found:ty, $by_value:ty, $a:ty, $b:ty, $c:ty, $d:ty, $e:ty, $f:ty, $g:ty $(, $padding:ty)*) => {
         #[diagnostic::do_not_recommend]
         impl<'a, $($generics)*> StepsBefore<'a, $found, $of_vec> for $receiver {
-            type Steps<X> = (ByValue<$by_value, X>, $a, $b, $c, $d, $e, $f, $g);
+            type Steps<X, Last> = (ByValue<$by_value, X>, $a, $b, $c, $d, $e, $f, $g, Last);
         }
     };
     ($generics:tt $of_vec:tt $($receiver:ty => $found:ty: $($step:ty),*;)*) => {
@@ -143,10 +141,4 @@ steps! {
     [T: 'a] true
     Vec<T> => &'a [T]: Vec<T>;
     &'a Vec<T> => &'a [T]: X;
-}
-
-// A receiver that has been routed is not probed.
-steps! {
-    [T, const OF_VEC: bool] OF_VEC
-    ScalarMethods<T> => T: X;
 }

@@ -94,3 +94,19 @@ pub trait RouteOther<T: ?Sized> {
     signatures! { fn route['a](&self) -> &'a mut T; }
 }
 impl<T: ?Sized> RouteOther<T> for Router<T> {}
+
+/// A reference to an integer is `Ord` itself, so Rust finds `min` and its kin before it follows the reference.
+pub struct Unrouted<T>(Witness<T>);
+
+impl<T> Unrouted<T> {
+    signatures! { pub fn route['a](self) -> &'a mut T; }
+}
+
+impl<'r, T: Ord + ?Sized> Router<&'r T> {
+    signatures! { pub fn unless_ord[](self) -> Unrouted<&'r T>; }
+}
+
+pub trait RouteUnordered: Sized {
+    signatures! { fn unless_ord[](self) -> Self; }
+}
+impl<T: ?Sized> RouteUnordered for Router<T> {}
