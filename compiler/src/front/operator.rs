@@ -87,9 +87,10 @@ impl Evaluator<'_> {
             return self.refuse(advice);
         }
         match place {
-            Expr::Field(_, base, _) | Expr::Index(_, _, base, _) | Expr::Deref(_, base, _) => {
-                self.refuse_indexed(base, is_in_doubt, advice)
-            }
+            Expr::Field(_, base, _)
+            | Expr::Index(_, _, base, _)
+            | Expr::Deref(_, base, _)
+            | Expr::Coerce(_, base, _) => self.refuse_indexed(base, is_in_doubt, advice),
             _ => Ok(()),
         }
     }
