@@ -1,4 +1,5 @@
 //! A name means in a kernel what it means to rustc.
+#![allow(clippy::needless_borrow, clippy::unnecessary_mut_passed, clippy::clone_on_copy)]
 
 use crate::harness::below;
 use lanecast::prelude::*;

@@ -207,7 +207,8 @@ fn an_element_that_rust_borrows_mutably_unasked() {
         let (mut ends, mut counters) = (Ends(&mut a, &mut b), Ends(counter(1), counter(5)));
         add_to(&mut *ends[0], 1.0);
         let shared: &f32 = Ends(&a, &b)[0];
-        (a, b, (&mut counters[0])() + (&mut counters[0])(), *shared)
+        let next = &mut counters[0];
+        (a, b, next() + next(), *shared)
     }
     refused!(reborrowed(1.0, 2.0), "write `&*` or `&mut *` before it", "add_to(ends[0].0");
     refused!(called(), "borrow it first", "ends[0]()");

@@ -73,7 +73,7 @@ impl Evaluator<'_> {
     /// A call borrows an `FnMut` mutably, and an `Fn` not.
     pub(super) fn refuse_element_call(&mut self, callee: &'static Expr) -> Flow<()> {
         let advice = "a kernel cannot tell whether this function comes from `index` or `index_mut`; \
-                      borrow it first, as in `(&table[i])(x)` or `(&mut table[i])(x)`";
+                      borrow it first, as in `let f = &table[i];` or `let f = &mut table[i];`";
         self.refuse_indexed(callee, |_| true, advice)
     }
 
