@@ -16,9 +16,9 @@ struct Parameter {
     name: Ident,
     ty: TokenStream,
     bound: Option<WherePredicate>,
-    /// The statement that adds it to the launch's arguments.
+    /// The `Argument` that it is.
     passed: TokenStream,
-    /// The expression that gives its `Type`.
+    /// The function that gives its `Type`.
     described: TokenStream,
 }
 
@@ -43,7 +43,7 @@ pub fn function(context: &Context, kernel: &ItemFn, options: TokenStream) -> Res
     }
     let where_clause = &generics.where_clause;
 
-    let (device, arguments) = (Ident::new("device", Span::mixed_site()), arguments());
+    let device = Ident::new("device", Span::mixed_site());
     let declared = parameters.iter().map(|Parameter { name, ty, .. }| quote!(mut #name: #ty));
     let passed = parameters.iter().map(|parameter| &parameter.passed);
     let described = parameters.iter().map(|Parameter { name, described, .. }| {
@@ -60,19 +60,14 @@ pub fn function(context: &Context, kernel: &ItemFn, options: TokenStream) -> Res
         {
             // The plain function counts as used.
             let _ = #name #turbofish;
-            let mut #arguments = #support::Arguments::default();
-            #(#passed)*
-            #arguments.launch(#device, || #support::kernel(
-                || Self::in_kernel #turbofish(#(#anything),*),
-                [#(#described),*],
+            #support::launch(#device, &mut [#(#passed),*], || #support::kernel(
+                #support::describe(|| Self::in_kernel #turbofish(#(#anything),*)),
+                &[#(#described),*],
+                <#result as #support::Reflect>::ty,
                 #support::Options { #options },
             ))
         }
     })
-}
-
-fn arguments() -> Ident {
-    Ident::new("arguments", Span::mixed_site())
 }
 
 /// Makes each type parameter with an `Fn` bound stand for a `closure!`, whose plain closure takes over the bounds.
@@ -142,18 +137,18 @@ fn parameter(context: &Context, generics: &Generics, position: usize, input: &Fn
         Pat::Ident(pattern) => pattern.ident.clone(),
         _ => format_ident!("argument{position}", span = Span::mixed_site()),
     };
-    let (arguments, reflect) = (arguments(), quote!(#support::Reflect));
+    let reflect = quote!(#support::Reflect);
     match names::ungrouped(ty) {
         Type::Reference(reference) if let Type::Slice(TypeSlice { elem, .. }) = names::ungrouped(&reference.elem) => {
             let (kind, taken, writable) = match reference.mutability {
-                None => (quote!(input), quote!(&(impl #lanecast::Input<#elem> + ?Sized)), false),
-                Some(_) => (quote!(output), quote!(&mut (impl #lanecast::Output<#elem> + ?Sized)), true),
+                None => (quote!(Reads), quote!(&(impl #lanecast::Input<#elem> + ?Sized)), false),
+                Some(_) => (quote!(Writes), quote!(&mut (impl #lanecast::Output<#elem> + ?Sized)), true),
             };
             Ok(Parameter {
                 ty: taken,
                 bound: Some(bound(elem, quote!(#lanecast::DeviceType))),
-                passed: quote!(#arguments.#kind(#name);),
-                described: quote!(#support::slice_type::<#elem>(#writable)),
+                passed: quote!(&mut #support::#kind(#name, #support::Witness::<#elem>)),
+                described: quote!(#support::slice_type::<#elem, #writable>),
                 name,
             })
         }
@@ -170,8 +165,8 @@ fn parameter(context: &Context, generics: &Generics, position: usize, input: &Fn
             Ok(Parameter {
                 ty: quote!(#taken),
                 bound: generic_bound(ty, generics, &reflect),
-                passed: quote!(<#given as #reflect>::give(&mut #name, &mut #arguments);),
-                described: quote!(<#ty as #reflect>::ty()),
+                passed: quote!(#support::by_value::<#given>(&mut #name)),
+                described: quote!(<#ty as #reflect>::ty),
                 name,
             })
         }

@@ -1,8 +1,10 @@
 //! The typed half of a launch: it flattens the arguments, and says how to describe the kernel if that is needed.
+//!
+//! Arguments come as trait objects, so that a kernel's own `launch` is little code for rustc to optimise.
 
-use super::{Body, Call, Options, Returned, Type, Words};
+use super::{Options, Reflect, Returned, Type, Witness, Words};
 use crate::{Device, Error, Input, Output, library, slice::Slice};
-use lanecast_compiler::front::{self, Kernel};
+use lanecast_compiler::front::{self, Describe, Kernel};
 use smallvec::SmallVec;
 
 /// A launch with no more slices than this does not allocate.
@@ -28,26 +30,76 @@ impl<'a> Arguments<'a> {
         self.words.push(slice.len as u64);
         self.slices.push(slice);
     }
+}
 
-    pub fn launch<R: Returned>(&mut self, device: &Device, describe: fn() -> Kernel) -> Result<R, Error> {
-        let mut results = Words::default();
-        results.pad(R::WORDS);
-        self.launch_untyped(device, describe, &mut results.0)?;
-        Ok(R::read(&results.0))
-    }
+/// What a launch is given for one parameter.
+pub trait Argument {
+    fn add_to<'a>(&'a mut self, arguments: &mut Arguments<'a>);
+}
 
-    fn launch_untyped(&mut self, device: &Device, describe: fn() -> Kernel, results: &mut [u64]) -> Result<(), Error> {
-        // Two functions have one address only if they do the same, so the address can stand for the kernel.
-        let translate = || front::translate(&describe(), &library::routines());
-        device.launch(describe as usize, translate, &self.words.0, &mut self.slices, results)
+/// An argument for a `&[T]`.
+pub struct Reads<'a, S: ?Sized, T>(pub &'a S, pub Witness<T>);
+
+impl<S: Input<T> + ?Sized, T> Argument for Reads<'_, S, T> {
+    fn add_to<'a>(&'a mut self, arguments: &mut Arguments<'a>) {
+        arguments.input(self.0);
     }
 }
 
-/// The kernel whose sibling `call` calls.
-pub fn kernel<R: Returned, B: Body, const N: usize>(
-    _call: impl FnOnce() -> Call<R, B>,
-    parameters: [(&'static str, Type); N],
+/// An argument for a `&mut [T]`.
+pub struct Writes<'a, S: ?Sized, T>(pub &'a mut S, pub Witness<T>);
+
+impl<S: Output<T> + ?Sized, T> Argument for Writes<'_, S, T> {
+    fn add_to<'a>(&'a mut self, arguments: &mut Arguments<'a>) {
+        arguments.output(self.0);
+    }
+}
+
+impl<T: Reflect> Argument for T {
+    fn add_to<'a>(&'a mut self, arguments: &mut Arguments<'a>) {
+        self.give(arguments);
+    }
+}
+
+/// An argument for any other parameter.
+pub fn by_value<T: Reflect>(value: &mut T) -> &mut dyn Argument {
+    value
+}
+
+#[inline(never)]
+pub fn launch<R: Returned>(
+    device: &Device,
+    given: &mut [&mut dyn Argument],
+    describe: fn() -> Kernel,
+) -> Result<R, Error> {
+    let mut results = Words::default();
+    results.pad(R::WORDS);
+    launch_untyped(device, given, describe, &mut results.0)?;
+    Ok(R::read(&results.0))
+}
+
+fn launch_untyped(
+    device: &Device,
+    given: &mut [&mut dyn Argument],
+    describe: fn() -> Kernel,
+    results: &mut [u64],
+) -> Result<(), Error> {
+    let mut arguments = Arguments::default();
+    given.iter_mut().for_each(|argument| argument.add_to(&mut arguments));
+    // Two functions have one address only if they do the same, so the address can stand for the kernel.
+    let translate = || front::translate(&describe(), &library::routines());
+    device.launch(describe as usize, translate, &arguments.words.0, &mut arguments.slices, results)
+}
+
+type DescribeType = fn() -> Type;
+
+#[inline(never)]
+pub fn kernel(
+    function: Describe,
+    parameters: &[(&'static str, DescribeType)],
+    result: DescribeType,
     options: Options,
 ) -> Kernel {
-    Kernel { function: B::callee, parameters: parameters.into(), result: R::ty(), options }
+    let parameters = parameters.iter().map(|&(name, ty)| (name, ty())).collect();
+    Kernel { function, parameters, result: result(), options }
 }

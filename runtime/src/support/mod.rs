@@ -19,7 +19,7 @@ pub use crate::library::iterate::{
     Accumulate, Adapters, Consumers, IntoIterate, Iterate, ProductInKernel, SumInKernel, custom,
 };
 pub use crate::library::{extensions, functions};
-pub use arguments::{Arguments, kernel};
+pub use arguments::*;
 pub use callee::*;
 pub use derived::*;
 pub use lanecast_compiler::front::syntax::{Source, primitives};

@@ -70,8 +70,8 @@ pub trait Elements: Referent + Output<Self::Element> {
     type Element: DeviceType;
 }
 
-pub fn slice_type<T: DeviceType>(writable: bool) -> Type {
-    Type::Slice { element: T::layout().into(), writable }
+pub fn slice_type<T: DeviceType, const WRITABLE: bool>() -> Type {
+    Type::Slice { element: T::layout().into(), writable: WRITABLE }
 }
 
 #[diagnostic::do_not_recommend]
@@ -79,7 +79,7 @@ impl<S: Elements + ?Sized> Reflect for &mut S {
     const WORDS: usize = 1;
 
     fn ty() -> Type {
-        slice_type::<S::Element>(true)
+        slice_type::<S::Element, true>()
     }
 
     fn write(&self, words: &mut Words) {
@@ -105,7 +105,7 @@ macro_rules! elements {
             const REFERENCE_WORDS: usize = 1;
 
             fn reference_type() -> Type {
-                slice_type::<T>(false)
+                slice_type::<T, false>()
             }
 
             fn write_reference(&self, words: &mut Words) {
