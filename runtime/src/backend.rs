@@ -1,13 +1,18 @@
 //! What each kind of device provides.
 
 use crate::{Error, slice::Slice};
-use lanecast_compiler::ir::Module;
+use lanecast_compiler::{front::Audience, ir::Module};
 use std::any::Any;
 
 /// One kind of device.
 pub trait Backend: Send + Sync {
     /// Compiles a kernel.
     fn compile(&self, module: Module) -> Result<Box<dyn Executable>, Error>;
+
+    /// What the front end should know of it.
+    fn audience(&self) -> Audience {
+        if self.adapter().is_some() { Audience::Gpu } else { Audience::Cpu }
+    }
 
     /// `None` for a device that works in the host's memory.
     fn adapter(&self) -> Option<&dyn Adapter> {

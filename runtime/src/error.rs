@@ -1,6 +1,7 @@
 //! Everything that can go wrong.
 
-use lanecast_compiler::{Diagnostic, Location, interpret::Faulted, ir::Module};
+use lanecast_compiler::interpret::{Faulted, Iteration, Race};
+use lanecast_compiler::{Diagnostic, Location, ir::Module};
 use std::fmt;
 
 /// Why a device could not be opened, or a launch or transfer failed.
@@ -10,6 +11,9 @@ pub enum Error {
     /// The kernel panicked. The device is still usable, and the outputs hold valid but unspecified values.
     #[error(transparent)]
     Fault(Box<Fault>),
+    /// Two iterations touched the same bytes, and one wrote them. Only the `check` device looks for this.
+    #[error(transparent)]
+    Race(Box<Race>),
     /// The kernel cannot be translated exactly.
     #[error(transparent)]
     Refused(Box<Diagnostic>),
@@ -68,10 +72,8 @@ pub struct Fault {
 impl fmt::Display for Fault {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         write!(f, "the kernel panicked at {}", self.location)?;
-        match self.iteration.iter().map(usize::to_string).collect::<Vec<_>>().as_slice() {
-            [] => {}
-            [index] => write!(f, ", in iteration {index}")?,
-            indices => write!(f, ", in iteration ({})", indices.join(", "))?,
+        if !self.iteration.is_empty() {
+            write!(f, ", in {}", Iteration(&self.iteration))?;
         }
         write!(f, ": {}", self.message)
     }

@@ -37,6 +37,7 @@ pub use device_type::DeviceType;
 pub use error::{Error, Fault};
 pub use float::Float;
 pub use half::f16;
+pub use lanecast_compiler::interpret::{Race, RacingAccess};
 pub use lanecast_compiler::{Diagnostic, Location};
 pub use lanecast_macros::{closure, device, kernel};
 pub use parallel_loop::{Parallel, Space, Stage, parallel};

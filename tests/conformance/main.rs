@@ -9,6 +9,7 @@ mod abstractions;
 mod arguments;
 mod borders;
 mod cases;
+mod checker;
 mod control;
 mod data;
 mod examples;

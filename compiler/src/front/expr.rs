@@ -87,7 +87,7 @@ impl Evaluator<'_> {
 
     fn read_expr(&mut self, expr: &'static Expr) -> Flow<Value> {
         let place = self.place(expr)?;
-        let value = self.read(&place)?;
+        let value = self.read_as_written(&place)?;
         if let Value::Reference(_) = value {
             self.refuse_unasked_reborrow(expr)?;
         }

@@ -10,6 +10,7 @@
 
 mod access;
 mod array;
+mod audience;
 mod call;
 mod capture;
 mod control;
@@ -29,6 +30,7 @@ pub mod syntax;
 mod value;
 mod witness;
 
+pub use audience::Audience;
 pub use witness::*;
 
 use crate::ir::{self, Builder, FaultData, MessagePart, Module, Op, Scalar};
@@ -44,11 +46,11 @@ use syntax::{At, Fact};
 const MAX_PASSES: usize = 32;
 
 /// Translates `kernel` exactly, or says why it cannot.
-pub fn translate(kernel: &Kernel, routines: &Routines) -> Result<Module, Diagnostic> {
+pub fn translate(kernel: &Kernel, routines: &Routines, audience: Audience) -> Result<Module, Diagnostic> {
     let (mut storage, mut calls) = Default::default();
     let mut passes = 0;
     loop {
-        let mut evaluator = Evaluator::new(kernel, routines, &mut storage, &mut calls);
+        let mut evaluator = Evaluator::new(kernel, routines, audience, &mut storage, &mut calls);
         let results = evaluator.kernel(kernel)?;
         passes += 1;
         match evaluator.stale_read {
@@ -74,6 +76,7 @@ type Flow<T> = Result<T, Stop>;
 /// One pass over a kernel.
 struct Evaluator<'a> {
     routines: &'a Routines,
+    audience: Audience,
     /// These two outlast the pass.
     storage: &'a mut Storage,
     calls: &'a mut Calls,
@@ -106,12 +109,19 @@ struct Evaluator<'a> {
 }
 
 impl<'a> Evaluator<'a> {
-    fn new(kernel: &Kernel, routines: &'a Routines, storage: &'a mut Storage, calls: &'a mut Calls) -> Self {
+    fn new(
+        kernel: &Kernel,
+        routines: &'a Routines,
+        audience: Audience,
+        storage: &'a mut Storage,
+        calls: &'a mut Calls,
+    ) -> Self {
         let builder = Builder::new(calls.instance(kernel.function).syntax.name.as_str());
         let nesting = Nesting::new(builder.depth(), storage.start_pass());
         let (memories, faults, cells, tables, frames, for_loops, site) = Default::default();
         Self {
             routines,
+            audience,
             storage,
             calls,
             builder,

@@ -10,7 +10,7 @@ impl Evaluator<'_> {
     /// The scalar or vector that `value` is, or refers to.
     pub(super) fn operand(&mut self, value: Value) -> Flow<ir::Value> {
         let (place, _) = self.referent(Place::Value(value))?;
-        Ok(self.read(&place)?.leaf())
+        Ok(self.read_as_written(&place)?.leaf())
     }
 
     pub(super) fn unary(

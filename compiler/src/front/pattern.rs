@@ -343,7 +343,7 @@ impl Evaluator<'_> {
             }
         };
         let exact = binding.references.map(|fact| self.with_references(value.clone(), self.count_fact(fact)));
-        self.read(&exact.transpose()?.flatten().unwrap_or(value))
+        self.read_as_written(&exact.transpose()?.flatten().unwrap_or(value))
     }
 }
 

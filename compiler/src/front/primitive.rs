@@ -58,7 +58,11 @@ impl Evaluator<'_> {
         let outer = self.iteration.clone();
         // A fault names only the outermost loop's iteration.
         if self.nesting.parallels == 1 {
-            self.iteration = Some(indices.iter().map(Value::leaf).collect());
+            let indices: ir::Values = indices.iter().map(Value::leaf).collect();
+            if !indices.is_empty() {
+                self.note(ir::Note::Iteration, &indices);
+            }
+            self.iteration = Some(indices);
         }
         let value = self.call_value(Place::Value(body.clone()), Vec::new());
         self.iteration = outer;

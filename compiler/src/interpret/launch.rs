@@ -1,5 +1,6 @@
 //! A whole launch in the interpreter, one iteration after another.
 
+use super::races::{Detector, Race, Touch};
 use super::{Effects, Faulted, Interpreter, Scalars};
 use crate::{Plan, ir::*};
 use cranelift_entity::SecondaryMap;
@@ -22,8 +23,23 @@ impl Bytes for Vec<u8> {
     }
 }
 
+/// Why a launch gave no results.
+#[derive(Debug)]
+pub enum Failure {
+    /// An `Assert` failed.
+    Faulted(Faulted),
+    /// Its results would depend on the order of its iterations.
+    Raced(Box<Race>),
+}
+
+impl From<Faulted> for Failure {
+    fn from(fault: Faulted) -> Self {
+        Self::Faulted(fault)
+    }
+}
+
 /// Runs `plan` on `slices`, and gives the kernel's results.
-pub fn launch(plan: &Plan, scalars: &[u64], slices: &mut [impl Bytes]) -> Result<Scalars, Faulted> {
+pub fn launch(plan: &Plan, scalars: &[u64], slices: &mut [impl Bytes]) -> Result<Scalars, Failure> {
     let module = plan.module();
     let mut locals = SecondaryMap::new();
     for (memory, data) in &module.memories {
@@ -33,13 +49,15 @@ pub fn launch(plan: &Plan, scalars: &[u64], slices: &mut [impl Bytes]) -> Result
             MemoryKind::Private(bytes) | MemoryKind::Scratch(bytes) => vec![0; *bytes as usize],
         };
     }
-    Interpreter::new(plan.host()).call(scalars, &mut Launch { module, slices, locals })
+    Interpreter::new(plan.host()).call(scalars, &mut Launch { module, slices, locals, detector: Detector::default() })
 }
 
 struct Launch<'a, S> {
     module: &'a Module,
     slices: &'a mut [S],
     locals: SecondaryMap<Memory, Vec<u8>>,
+    /// That of the dispatch that is under way.
+    detector: Detector<'a>,
 }
 
 impl<S: Bytes> Launch<'_, S> {
@@ -57,11 +75,13 @@ impl<S: Bytes> Launch<'_, S> {
         bounds: &[u64],
         dimension: usize,
         params: &mut [u64],
-    ) -> Result<Scalars, Faulted> {
+    ) -> Result<Scalars, Failure> {
         let Some(&[start, end]) = bounds.get(2 * dimension..2 * dimension + 2) else {
-            return body
-                .call(params, self)
-                .map_err(|fault| Faulted { iteration: params[..dimension].to_vec(), ..fault });
+            self.begin_iteration(&params[..dimension]);
+            return body.call(params, self).map_err(|failure| match failure {
+                Failure::Faulted(fault) => Faulted { iteration: params[..dimension].to_vec(), ..fault }.into(),
+                race => race,
+            });
         };
         for index in start..end {
             params[dimension] = index;
@@ -72,11 +92,23 @@ impl<S: Bytes> Launch<'_, S> {
 }
 
 impl<S: Bytes> Effects for Launch<'_, S> {
-    type Error = Faulted;
+    type Error = Failure;
 
-    fn dispatch(&mut self, function: FunctionId, bounds: &[u64], arguments: &[u64]) -> Result<Scalars, Faulted> {
+    fn dispatch(&mut self, function: FunctionId, bounds: &[u64], arguments: &[u64]) -> Result<Scalars, Failure> {
         let mut params = [&bounds[..bounds.len() / 2], arguments].concat();
-        self.iterate(&mut Interpreter::new(&self.module.functions[function]), bounds, 0, &mut params)
+        let function = &self.module.functions[function];
+        // Serial code has nothing to race with.
+        self.detector = if bounds.is_empty() { Detector::default() } else { Detector::new(self.module, function) };
+        self.iterate(&mut Interpreter::new(function), bounds, 0, &mut params)
+    }
+
+    fn touch(&mut self, touch: Touch) -> Result<(), Failure> {
+        self.detector.touch(touch).map_err(Failure::Raced)
+    }
+
+    fn begin_iteration(&mut self, indices: &[u64]) {
+        self.detector.begin_block();
+        self.detector.run_thread(0, indices);
     }
 
     fn load(&mut self, memory: Memory, at: u64, scalar: Scalar) -> u64 {

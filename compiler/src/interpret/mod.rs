@@ -1,12 +1,16 @@
 //! Runs the functions of a plan directly: all of them on the `check` device, and the host steps for a GPU.
 
 mod launch;
+mod races;
 
-pub use launch::{Bytes, launch};
+pub use launch::{Bytes, Failure, launch};
+pub use races::{Race, RacingAccess};
 
 use crate::ir::*;
 use cranelift_entity::SecondaryMap;
+use races::{Mode, Touch};
 use smallvec::SmallVec;
+use std::fmt;
 
 /// The bits of each lane of a value.
 type Lanes = [u64; Type::MAX_SHORT_LANES];
@@ -23,6 +27,18 @@ pub struct Faulted {
     pub iteration: Vec<u64>,
     /// The bits of the message's arguments. There may be spare ones.
     pub arguments: Vec<u64>,
+}
+
+/// Shows the indices of an iteration, as errors name it.
+pub struct Iteration<'a>(pub &'a [usize]);
+
+impl fmt::Display for Iteration<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        match self.0 {
+            [index] => write!(f, "iteration {index}"),
+            indices => write!(f, "iteration ({})", indices.iter().map(usize::to_string).collect::<Vec<_>>().join(", ")),
+        }
+    }
 }
 
 /// All that a function does beyond computing values.
@@ -42,6 +58,14 @@ pub trait Effects {
     fn store(&mut self, memory: Memory, _at: u64, _scalar: Scalar, _bits: u64) {
         unreachable!("a host step stores to {memory}")
     }
+
+    /// Sees each scalar before it is accessed.
+    fn touch(&mut self, _touch: Touch) -> Result<(), Self::Error> {
+        Ok(())
+    }
+
+    /// Says that the user's iteration with these indices starts.
+    fn begin_iteration(&mut self, _indices: &[u64]) {}
 }
 
 /// Runs one function, any number of times.
@@ -106,8 +130,15 @@ impl<'a> Interpreter<'a> {
         let place = |values: &SecondaryMap<Value, Lanes>, access: Access, scalar: Scalar, lane: usize| {
             values[operands[0]][0] * u64::from(access.stride) + u64::from(access.offset + lane as u32 * scalar.bytes())
         };
+        if let Some((access, mode)) = Mode::of(&data.op) {
+            let ty = self.function.ty(data.results.first().copied().unwrap_or_else(|| operands[1]));
+            for at in (0..ty.lanes.into()).map(|lane| place(&self.values, access, ty.scalar, lane)) {
+                effects.touch(Touch { memory: access.memory, at, mode, location: data.location })?;
+            }
+        }
         match data.op {
-            Op::Cold => {}
+            Op::Cold | Op::Note(Note::Used) => {}
+            Op::Note(Note::Iteration) => effects.begin_iteration(&self.scalars(operands)),
             Op::Assert(_) if self.values[operands[0]][0] != 0 => {}
             Op::Assert(fault) => {
                 return Err(

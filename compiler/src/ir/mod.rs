@@ -265,6 +265,15 @@ pub struct Access {
     pub offset: u32,
 }
 
+/// What an [`Op::Note`] says. Each variant lists its operands.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Note {
+    /// `value`. The load that gives it must stay.
+    Used,
+    /// `indices...`, as `U64`. What follows is this iteration of the user's, of which a reduction runs several in a row.
+    Iteration,
+}
+
 /// What an instruction does. Each variant lists its operands.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Op {
@@ -303,6 +312,8 @@ pub enum Op {
     Assert(Fault),
     /// Says that its region seldom runs.
     Cold,
+    /// Tells the search for races what optimising would hide. Found only in a module for the interpreter.
+    Note(Note),
     /// The arguments. Gives the results. The front end pastes in every callee, so only shaders' routines are called.
     Call(FunctionId),
     /// `depth`. Runs the region of this `Loop` around it anew, with its own values and variables, until that breaks out.
@@ -363,6 +374,7 @@ impl Op {
         match self {
             Self::Store(_) | Self::Assert(_) | Self::Call(_) | Self::Set(_) | Self::Dispatch { .. } => true,
             Self::Atomic(..) | Self::Recurse(_) => true,
+            Self::Note(_) => true,
             Self::Register(op) => op.has_effect(),
             _ => false,
         }

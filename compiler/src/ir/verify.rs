@@ -126,6 +126,8 @@ impl Verifier<'_> {
         match (&data.op, &operands[..], &results[..]) {
             (Op::Const(bits), [], [ty]) => bits & !ty.scalar.ones() == 0,
             (Op::Undefined, [], [_]) | (Op::Cold | Op::Declare(_), [], []) | (Op::Register(_), ..) => true,
+            (Op::Note(Note::Used), [_], []) => true,
+            (Op::Note(Note::Iteration), indices, []) => indices.iter().all(|&ty| ty == index),
             (Op::Unary(op), [a], [ty]) => a == ty && op.accepts(ty.scalar),
             (Op::Binary(op), [a, b], [ty]) => a == ty && b == ty && op.accepts(ty.scalar),
             (Op::Compare(_), [a, b], [ty]) => a == b && *ty == a.with(Scalar::Bool),

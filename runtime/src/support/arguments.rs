@@ -87,7 +87,7 @@ fn launch_untyped(
     let mut arguments = Arguments::default();
     given.iter_mut().for_each(|argument| argument.add_to(&mut arguments));
     // Two functions have one address only if they do the same, so the address can stand for the kernel.
-    let translate = || front::translate(&describe(), &library::routines());
+    let translate = || front::translate(&describe(), &library::routines(), device.backend().audience());
     device.launch(describe as usize, translate, &arguments.words.0, &mut arguments.slices, results)
 }
 

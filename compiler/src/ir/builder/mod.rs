@@ -155,7 +155,7 @@ impl Builder {
             Op::Set(variable) => self.write(State::Variable(variable), Op::Get(variable), &operands),
             Op::Assert(_) if self.known(operands[0]) == Some(1) => return Values::new(),
             Op::Cold => self.frame_mut().cold = true,
-            Op::Assert(_) => {}
+            Op::Assert(_) | Op::Note(Note::Used) => {}
             _ if op.has_effect() => self.forget_reads(),
             _ => {}
         }
