@@ -14,7 +14,7 @@ pub enum SerialCode {
 /// A kernel as host steps and dispatches.
 ///
 /// The module's entry is the host steps. Each other function is one iteration of a `Dispatch` in it. None has a
-/// `Parallel`, a `Recurse` or a variable.
+/// `Parallel`, a `Recurse` or a variable. In a grid kernel an iteration is a block, and there are its phases too.
 #[derive(Debug)]
 pub struct Plan {
     module: Module,
@@ -22,7 +22,16 @@ pub struct Plan {
 
 impl Plan {
     /// Plans a launch of `module`'s kernel, which has no `Call`.
-    pub fn new(mut module: Module, serial: SerialCode) -> Result<Self, Diagnostic> {
+    pub fn new(module: Module, serial: SerialCode) -> Result<Self, Diagnostic> {
+        Self::with_runner(module, serial, passes::Runner::Loop)
+    }
+
+    /// The same for a GPU, whose subgroups may be known to have a number of lanes.
+    pub fn for_gpu(module: Module, subgroup: Option<u32>) -> Result<Self, Diagnostic> {
+        Self::with_runner(module, SerialCode::OnDevice, passes::Runner::Invocations { subgroup })
+    }
+
+    fn with_runner(mut module: Module, serial: SerialCode, runner: passes::Runner) -> Result<Self, Diagnostic> {
         module.functions.values().for_each(|function| module.check(function));
         // Recursion goes first, because it needs the variables that would otherwise become results and parameters.
         let mut kernel = passes::remove_recursion(&mut module.memories, module.functions[module.entry].clone());
@@ -38,7 +47,14 @@ impl Plan {
         module.functions = passes::outline_dispatches(&kernel, serial);
         module.entry = module.functions.keys().next_back().expect("the host steps");
         module.functions.values().for_each(|function| module.check(function));
-        let plan = Self { module };
+        let mut plan = Self { module };
+        if plan.module.options.block.is_some() {
+            for (function, _) in plan.dispatches().into_iter().filter(|&(_, dimensions)| dimensions > 0) {
+                passes::split_at_barriers(&mut plan.module, function, runner)?;
+                plan.module.check(&plan.module.functions[function]);
+            }
+            return Ok(plan);
+        }
         for (function, bounds) in plan.dispatched() {
             let extent =
                 |range: &[Value]| Some(plan.host().constant(range[1])?.saturating_sub(plan.host().constant(range[0])?));

@@ -9,7 +9,7 @@ use proc_macro2::{Span, TokenStream};
 use quote::{format_ident, quote};
 use syn::{parse::Parser, punctuated::Punctuated, spanned::Spanned, visit_mut::VisitMut, *};
 
-const OPTIONS: [&str; 2] = ["fast_math", "scatter"];
+const OPTIONS: &str = "fast_math grid scatter";
 
 /// One parameter, as `launch` takes it.
 struct Parameter {
@@ -24,7 +24,7 @@ struct Parameter {
 
 pub fn function(context: &Context, kernel: &ItemFn, options: TokenStream) -> Result<TokenStream> {
     let (Context { lanecast, support, .. }, ItemFn { vis, sig, .. }) = (context, kernel);
-    let options = parse_options(options)?;
+    let (options, is_grid) = parse_options(options)?;
     let parameters =
         sig.inputs.iter().enumerate().map(|(position, input)| parameter(context, &sig.generics, position, input));
     let parameters = parameters.collect::<Result<Vec<_>>>()?;
@@ -36,6 +36,12 @@ pub fn function(context: &Context, kernel: &ItemFn, options: TokenStream) -> Res
     let predicates = &mut generics.make_where_clause().predicates;
     predicates.extend(parameters.iter().filter_map(|parameter| parameter.bound.clone()));
     if let ReturnType::Type(_, ty) = &sig.output {
+        if is_grid {
+            return Err(Error::new_spanned(
+                ty,
+                "a grid kernel has many threads, so it returns nothing; write to a slice",
+            ));
+        }
         if sibling::mentions_impl_trait(ty) || matches!(names::ungrouped(ty), Type::Reference(_)) {
             return Err(Error::new_spanned(ty, "a kernel must return plain data, with its type spelt out"));
         }
@@ -43,7 +49,11 @@ pub fn function(context: &Context, kernel: &ItemFn, options: TokenStream) -> Res
     }
     let where_clause = &generics.where_clause;
 
-    let device = Ident::new("device", Span::mixed_site());
+    let [device, grid] = ["device", "grid"].map(|name| Ident::new(name, Span::mixed_site()));
+    let (grid_parameter, grid) = match is_grid {
+        true => (quote!(#grid: #lanecast::Grid,), quote!(::core::option::Option::Some(#grid))),
+        false => (quote!(), quote!(::core::option::Option::None)),
+    };
     let declared = parameters.iter().map(|Parameter { name, ty, .. }| quote!(mut #name: #ty));
     let passed = parameters.iter().map(|parameter| &parameter.passed);
     let described = parameters.iter().map(|Parameter { name, described, .. }| {
@@ -54,13 +64,13 @@ pub fn function(context: &Context, kernel: &ItemFn, options: TokenStream) -> Res
     let name = &sig.ident;
     Ok(quote! {
         /// Runs the kernel on `device`, compiling it at first use.
-        #vis fn launch #generics(#device: &#lanecast::Device, #(#declared),*)
+        #vis fn launch #generics(#device: &#lanecast::Device, #grid_parameter #(#declared),*)
             -> ::core::result::Result<#result, #lanecast::Error>
         #where_clause
         {
             // The plain function counts as used.
             let _ = #name #turbofish;
-            #support::launch(#device, &mut [#(#passed),*], || #support::kernel(
+            #support::launch(#device, #grid, &mut [#(#passed),*], || #support::kernel(
                 #support::describe(|| Self::in_kernel #turbofish(#(#anything),*)),
                 &[#(#described),*],
                 <#result as #support::Reflect>::ty,
@@ -109,17 +119,15 @@ fn bound(ty: &Type, path: TokenStream) -> WherePredicate {
     parse_quote_spanned!(ty.span()=> #ty: #path)
 }
 
-/// The fields of `Options`.
-fn parse_options(options: TokenStream) -> Result<TokenStream> {
+/// The fields of `Options`, and whether it is a grid kernel.
+fn parse_options(options: TokenStream) -> Result<(TokenStream, bool)> {
     let given = Punctuated::<Ident, Token![,]>::parse_terminated.parse2(options)?;
-    if let Some(unknown) = given.iter().find(|option| !OPTIONS.iter().any(|known| option == known)) {
-        return Err(Error::new_spanned(unknown, "the options of `#[kernel]` are `fast_math` and `scatter`"));
+    if let Some(unknown) = given.iter().find(|option| !names::is_listed(OPTIONS, option)) {
+        return Err(Error::new_spanned(unknown, "the options of `#[kernel]` are `grid`, `fast_math` and `scatter`"));
     }
-    let fields = OPTIONS.map(|option| {
-        let (field, is_given) = (format_ident!("{option}"), given.iter().any(|given| given == option));
-        quote!(#field: #is_given)
-    });
-    Ok(quote!(#(#fields),*))
+    let [fast_math, scatter, is_grid] =
+        ["fast_math", "scatter", "grid"].map(|option| given.iter().any(|it| it == option));
+    Ok((quote!(fast_math: #fast_math, scatter: #scatter, block: ::core::option::Option::None), is_grid))
 }
 
 fn parameter(context: &Context, generics: &Generics, position: usize, input: &FnArg) -> Result<Parameter> {

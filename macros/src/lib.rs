@@ -28,8 +28,10 @@ use syn::{Error, Item, Result};
 
 /// Makes a free function an entry point: `name::launch(&device, arguments...)` runs it on a device.
 ///
-/// The function stays callable as plain Rust, and from other kernels. The options are `fast_math`, which allows fused
-/// and reordered float arithmetic, and `scatter`, a promise that stores at indices loaded from data do not collide.
+/// The function stays callable as plain Rust, and from other kernels. The options are:
+/// - `grid`: the body is one thread, as in CUDA, and `launch` takes a `Grid` after the device;
+/// - `fast_math`, which allows fused and reordered float arithmetic;
+/// - `scatter`, a promise that stores at indices loaded from data do not collide.
 #[proc_macro_attribute]
 pub fn kernel(options: proc_macro::TokenStream, item: proc_macro::TokenStream) -> proc_macro::TokenStream {
     expand(item, |item| {

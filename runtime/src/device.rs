@@ -4,8 +4,8 @@ use crate::backend::{Backend, Executable};
 #[cfg(feature = "gpu")]
 use crate::gpu::{Gpu, Software};
 use crate::{Error, cache::Cache, check::Check, cpu::Cpu, slice::Slice};
-use lanecast_compiler::{Diagnostic, ir::Module};
-use std::{fmt, sync::Arc};
+use lanecast_compiler::{Diagnostic, ir::BlockShape, ir::Module};
+use std::{fmt, sync::Arc, sync::OnceLock};
 
 /// Somewhere to launch kernels. It keeps what it has compiled. Clones are cheap, and are the same device.
 #[derive(Clone)]
@@ -14,11 +14,16 @@ pub struct Device(Arc<Shared>);
 struct Shared {
     name: &'static str,
     kernels: Cache<KernelKey, Result<Box<dyn Executable>, Error>>,
+    /// The first shapes of block that each grid kernel has had.
+    shapes: Cache<usize, [OnceLock<[u32; 3]>; FIXED_SHAPES]>,
     backend: Box<dyn Backend>,
 }
 
 /// Two launches with equal keys are of the same module.
-pub(crate) type KernelKey = usize;
+pub(crate) type KernelKey = (usize, Option<BlockShape>);
+
+/// How many shapes of block a grid kernel is compiled for. Any more share one variant, which is slower.
+const FIXED_SHAPES: usize = 16;
 
 impl Device {
     /// The names that [`Device::open`] knows.
@@ -87,7 +92,14 @@ impl Device {
     }
 
     fn new(name: &'static str, backend: impl Backend + 'static) -> Self {
-        Self(Arc::new(Shared { name, kernels: Cache::default(), backend: Box::new(backend) }))
+        Self(Arc::new(Shared { name, kernels: Cache::default(), shapes: Cache::default(), backend: Box::new(backend) }))
+    }
+
+    /// The variant of `kernel` that runs blocks of `threads`.
+    pub(crate) fn block_shape(&self, kernel: usize, threads: [u32; 3]) -> BlockShape {
+        let shapes = self.0.shapes.get_or_init(kernel, Default::default);
+        let has_own = shapes.iter().any(|shape| *shape.get_or_init(|| threads) == threads);
+        if has_own { BlockShape::Fixed(threads) } else { BlockShape::Any }
     }
 
     /// Launches the kernel that `describe` gives, compiling it the first time that `key` is seen.

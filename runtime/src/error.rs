@@ -31,6 +31,9 @@ pub enum Error {
     /// A buffer was passed to a launch on another device.
     #[error("a buffer can be used only on the `Device` that made it, or a clone of that")]
     WrongDevice,
+    /// No launch can have this `Grid`.
+    #[error("{0}")]
+    InvalidGrid(String),
     /// The device has no room.
     #[error("the device cannot allocate {bytes} bytes")]
     OutOfMemory {
@@ -52,7 +55,8 @@ impl Error {
     pub(crate) fn fault(module: &Module, Faulted { fault, iteration, arguments }: Faulted) -> Self {
         let data = &module.faults[fault];
         let iteration = data.iteration(&iteration, &arguments).iter().map(|&index| index as usize).collect();
-        Self::Fault(Box::new(Fault { message: data.message(&arguments), location: data.location, iteration }))
+        let (message, is_in_grid) = (data.message(&arguments), module.options.block.is_some());
+        Self::Fault(Box::new(Fault { message, location: data.location, iteration, is_in_grid }))
     }
 }
 
@@ -65,15 +69,17 @@ pub struct Fault {
     /// Where.
     pub location: Location,
     /// The indices of the parallel loop or reduction, one for each dimension. Empty if it was outside any, or while
-    /// the results of several iterations were being combined.
+    /// the results of several iterations were being combined. In a grid kernel, the numbers of the block and of its
+    /// thread, each counted with `x` running fastest.
     pub iteration: Vec<usize>,
+    is_in_grid: bool,
 }
 
 impl fmt::Display for Fault {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         write!(f, "the kernel panicked at {}", self.location)?;
         if !self.iteration.is_empty() {
-            write!(f, ", in {}", Iteration(&self.iteration))?;
+            write!(f, ", in {}", Iteration { indices: &self.iteration, is_in_grid: self.is_in_grid })?;
         }
         write!(f, ": {}", self.message)
     }

@@ -21,6 +21,7 @@ mod error;
 mod float;
 #[cfg(feature = "gpu")]
 mod gpu;
+mod grid;
 mod parallel_loop;
 mod random;
 #[cfg(test)]
@@ -36,6 +37,7 @@ pub use device::Device;
 pub use device_type::DeviceType;
 pub use error::{Error, Fault};
 pub use float::Float;
+pub use grid::*;
 pub use half::f16;
 pub use lanecast_compiler::interpret::{Race, RacingAccess};
 pub use lanecast_compiler::{Diagnostic, Location};
@@ -49,6 +51,7 @@ pub use view::{View2, View3};
 
 /// What a file with kernels needs: `use lanecast::prelude::*;`.
 pub mod prelude {
+    pub use crate::grid::*;
     pub use crate::vector::*;
     pub use crate::{Buffer, Device, DeviceType, Float, Random, device, erf, f16, kernel, parallel, rsqrt};
     pub use crate::{View2, View3};

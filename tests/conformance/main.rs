@@ -16,6 +16,7 @@ mod examples;
 mod faults;
 mod found_at_random;
 mod gpu;
+mod grid;
 mod integers;
 mod iterators;
 mod launching;

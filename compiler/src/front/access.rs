@@ -156,7 +156,7 @@ impl Evaluator<'_> {
         self.set(node, element, leaf)
     }
 
-    fn shape_record(&mut self, place: &Place, kind: &Kind, count: usize) -> Flow<()> {
+    pub(super) fn shape_record(&mut self, place: &Place, kind: &Kind, count: usize) -> Flow<()> {
         let &Place::Local { node, .. } = place else { return Ok(()) };
         match &self.storage.nodes[node].shape {
             Shape::Unwritten => {

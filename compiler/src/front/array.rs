@@ -1,6 +1,6 @@
 //! Arrays and slices: making, indexing and copying them.
 
-use super::storage::{Role, Shape};
+use super::storage::{NodeId, Role, Shape};
 use super::value::{Choice, Grouping, Kind, Place, SMALL_ARRAY_SCALARS, Value};
 use super::witness::{Layout, Variant};
 use super::{Evaluator, Flow};
@@ -125,6 +125,17 @@ impl Evaluator<'_> {
         }
     }
 
+    /// Makes `node` an array, and gives the node of its elements.
+    pub(super) fn shape_array(&mut self, node: NodeId, len: usize) -> Flow<NodeId> {
+        if self.storage.is_unwritten(node) {
+            self.storage.nodes[node].shape = Shape::Array(self.storage.child(node, len), len);
+        }
+        match self.storage.nodes[node].shape {
+            Shape::Array(elements, held) if held == len => Ok(elements),
+            _ => self.refuse_mixture(),
+        }
+    }
+
     /// Copies a value between places that do not overlap, with no temporary if it is an array.
     pub(super) fn copy(&mut self, to: &Place, from: &Place) -> Flow<()> {
         let Some(len) = self.array_len(from) else {
@@ -135,11 +146,7 @@ impl Evaluator<'_> {
             matches!(from, Place::Value(Value::Array(_))) || self.scalars_in(from) <= UNROLLED_COPY_SCALARS;
         if let &Place::Local { node, .. } = to {
             is_unrolled |= self.storage.slot(node).role == Role::Table;
-            match self.storage.nodes[node].shape {
-                Shape::Unwritten => self.storage.nodes[node].shape = Shape::Array(self.storage.child(node, len), len),
-                Shape::Array(_, held) if held == len => {}
-                _ => return self.refuse_mixture(),
-            }
+            self.shape_array(node, len)?;
         }
         let copy_element = |this: &mut Self, position| {
             let (to, from) = (this.element(to, position)?, this.element(from, position)?);

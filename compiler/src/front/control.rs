@@ -347,16 +347,27 @@ impl Evaluator<'_> {
 
     /// Calls `body` at each point of `bounds`, which are a start and an end for each dimension.
     pub(super) fn parallel_loop(&mut self, bounds: &[ir::Value], body: Value) -> Flow<Value> {
-        let mut indices = Vec::new();
+        self.in_parallel(bounds, |this, indices| {
+            let mut indices: Vec<Value> = indices.iter().copied().map(Value::Leaf).collect();
+            let point = if indices.len() == 1 { indices.remove(0) } else { Value::tuple(indices) };
+            this.call_value(Place::Value(body), vec![point])
+        })
+    }
+
+    pub(super) fn in_parallel(
+        &mut self,
+        bounds: &[ir::Value],
+        body: impl FnOnce(&mut Self, &[ir::Value]) -> Flow<Value>,
+    ) -> Flow<Value> {
+        let mut indices = ir::Values::new();
         let exit = self.open(|builder| {
-            let (label, opened) = builder.open_parallel(bounds);
-            indices.extend(opened.into_iter().map(Value::Leaf));
+            let label;
+            (label, indices) = builder.open_parallel(bounds);
             label
         });
-        let point = if indices.len() == 1 { indices.remove(0) } else { Value::tuple(indices) };
         self.nesting.parallels += 1;
         let next = Jump { parallels: self.nesting.parallels, ..exit };
-        let outcome = self.in_loop(next, |this| this.call_value(Place::Value(body), vec![point]));
+        let outcome = self.in_loop(next, |this| body(this, &indices));
         self.nesting.parallels -= 1;
         outcome?;
         self.close(exit)

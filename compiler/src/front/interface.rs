@@ -46,12 +46,16 @@ impl Evaluator<'_> {
             self.add_slices(name, ty, true)?;
         }
         self.slices.reverse();
+        let sizes = kernel.options.block.map(|shape| self.grid_sizes(shape));
         let arguments = kernel.parameters.iter().map(|(_, ty)| {
             let words: Vec<_> = ty.words().into_iter().map(|scalar| self.builder.parameter(scalar)).collect();
             self.assemble(ty, &mut &words[..])
         });
         let arguments = arguments.collect::<Flow<_>>()?;
-        let result = self.call(kernel.function, arguments)?;
+        let result = match sizes {
+            Some(sizes) => self.in_each_thread(sizes, |this| this.call(kernel.function, arguments))?,
+            None => self.call(kernel.function, arguments)?,
+        };
         let mut words = Vec::new();
         self.disassemble(&kernel.result, &Place::Value(result), &mut words)?;
         let words: Vec<_> =
@@ -207,7 +211,7 @@ impl Evaluator<'_> {
     }
 
     /// The scalar of type `to` that has the same word as `value`.
-    fn reinterpret(&mut self, value: ir::Value, to: Scalar) -> ir::Value {
+    pub(super) fn reinterpret(&mut self, value: ir::Value, to: Scalar) -> ir::Value {
         let from = self.builder.ty(value).scalar;
         if from == to {
             return value;

@@ -16,6 +16,7 @@ mod capture;
 mod control;
 mod derived;
 mod expr;
+mod grid;
 mod grouping;
 mod interface;
 mod object;
@@ -97,6 +98,10 @@ struct Evaluator<'a> {
     nesting: Nesting,
     /// The indices that a fault names, if not those of the parallel loop.
     iteration: Option<ir::Values>,
+    /// In a grid kernel.
+    thread: Option<grid::Thread>,
+    /// Where the call is that the innermost `let` gives a name, and that name.
+    declaration: Option<(Location, Option<&'static str>)>,
     captures: Vec<capture::Capture>,
     /// The slice arguments that no parameter has been given yet, last first.
     slices: Vec<value::Place>,
@@ -135,6 +140,8 @@ impl<'a> Evaluator<'a> {
             recursions: Vec::new(),
             nesting,
             iteration: None,
+            thread: None,
+            declaration: None,
             captures: Vec::new(),
             slices: Vec::new(),
             site,

@@ -1,5 +1,6 @@
 //! Patterns. One is first tested, which gives a condition, and then bound where that is known to hold.
 
+use super::grid::shared_place;
 use super::storage::Role;
 use super::syntax::{Arm, At, Binding, Bound, Expr, Mode, Part, Pattern};
 use super::value::{Kind, Place, Value};
@@ -43,7 +44,25 @@ impl Evaluator<'_> {
         value: &'static Expr,
         otherwise: Option<&'static Expr>,
     ) -> Flow<()> {
-        let place = self.place_for(value, borrows_mutably(pattern))?;
+        let variable = match (pattern, value) {
+            (Pattern::Bind(binding), Expr::Call(call, ..))
+                if is_plain(pattern) && matches!(binding.mode, Mode::Default | Mode::Mutable) =>
+            {
+                self.locate(call);
+                Some(self.identify(binding))
+            }
+            _ => None,
+        };
+        let outer = std::mem::replace(&mut self.declaration, variable.map(|(_, name)| (self.builder.location, name)));
+        let place = self.place_for(value, borrows_mutably(pattern));
+        self.declaration = outer;
+        let place = place?;
+        if let (Some((number, _)), Place::Value(value)) = (variable, &place)
+            && let Some(shared) = shared_place(value)
+        {
+            self.frame_mut().bindings[number] = Some(shared.clone());
+            return Ok(());
+        }
         self.locate(at);
         if let Some(otherwise) = otherwise {
             let matches = self.matches(pattern, &place)?;

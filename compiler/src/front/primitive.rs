@@ -19,6 +19,7 @@ impl Evaluator<'_> {
             Primitive::Splat | Primitive::Pack | Primitive::Unpack | Primitive::Reduce => {
                 return self.parts_primitive(primitive, &operands);
             }
+            Primitive::Grid(primitive) => return self.grid_primitive(primitive, &operands),
             Primitive::Same => return Ok(operands.remove(0)),
             Primitive::Cold => {
                 self.builder.effect(Op::Cold, &[]);

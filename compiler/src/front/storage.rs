@@ -44,6 +44,8 @@ pub enum Role {
     Temporary,
     /// An array of the library's, in which each iteration of a parallel loop writes its own elements.
     Shared,
+    /// A variable that all of a block's threads have in common.
+    Block,
     /// A large array, written once.
     Array,
     /// A large array of constants.
@@ -207,7 +209,8 @@ impl Evaluator<'_> {
         let (home, home_depth) = self.nesting.home();
         // A reference can take a local out of the block that made it, but never out of its loop.
         let depth = if role == Role::Result { self.builder.depth() } else { home_depth };
-        let activation = self.activation().filter(|_| !matches!(role, Role::Table | Role::Passed | Role::Result));
+        let activation =
+            self.activation().filter(|_| !matches!(role, Role::Table | Role::Block | Role::Passed | Role::Result));
         let slot = Slot {
             role,
             name,
@@ -283,6 +286,7 @@ impl Evaluator<'_> {
         };
         let cell = match slot.role {
             Role::Table => Cell::Table(memory(MemoryKind::Constant(vec![0; bytes].into())), Vec::new()),
+            Role::Block => Cell::Memory(memory(MemoryKind::Shared { bytes: bytes as u32, is_users: true })),
             role if copies == 1 && role != Role::Array && !self.storage.is_shared(node) => {
                 Cell::Variable(self.builder.declare(slot.depth, ty, slot.name))
             }

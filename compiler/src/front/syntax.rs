@@ -1,7 +1,7 @@
 //! What the macros write for each function: its syntax, and the tables that only rustc can fill in.
 #![allow(missing_docs)]
 
-use crate::ir::{BinaryOp, Fusion, UnaryOp};
+use crate::ir::{BarrierScope, BinaryOp, Fusion, UnaryOp};
 pub use lanecast_syntax::*;
 use std::{ops::Deref, sync::OnceLock};
 
@@ -89,12 +89,36 @@ pub enum Primitive {
     AsIteration,
     /// `body, indices...`. Gives what the body does. A fault in it names these in place of the innermost parallel loop's.
     NameIteration,
+    /// Only in a grid kernel.
+    Grid(GridPrimitive),
     /// Refuses the kernel with this message, if the front end gets here.
     Refuse(&'static str),
 }
 
+/// What a thread of a grid kernel can ask for. Each variant lists its operands.
+#[derive(Clone, Copy)]
+pub enum GridPrimitive {
+    /// Gives `(z, y, x)`.
+    Coordinates(Coordinate),
+    Barrier(BarrierScope),
+    /// `first`. Gives something that only a `let` may take.
+    Shared,
+    /// `value, lane`, the last a `u32` below 32.
+    Shuffle,
+    /// `holds`
+    Ballot,
+}
+
+#[derive(Clone, Copy)]
+pub enum Coordinate {
+    Thread,
+    Block,
+    BlockSize,
+    GridSize,
+}
+
 /// The names that a [`Primitive`] is written with.
 pub mod primitives {
-    pub use super::Primitive::*;
-    pub use crate::ir::{BinaryOp::*, Fusion::*, UnaryOp::*};
+    pub use super::{Coordinate::*, GridPrimitive::*, Primitive::*};
+    pub use crate::ir::{BarrierScope, BinaryOp::*, Fusion::*, UnaryOp::*};
 }

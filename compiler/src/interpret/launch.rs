@@ -1,6 +1,6 @@
 //! A whole launch in the interpreter, one iteration after another.
 
-use super::races::{Detector, Race, Touch};
+use super::races::{Detector, Race, Scope, Touch};
 use super::{Effects, Faulted, Interpreter, Scalars};
 use crate::{Plan, ir::*};
 use cranelift_entity::SecondaryMap;
@@ -46,10 +46,13 @@ pub fn launch(plan: &Plan, scalars: &[u64], slices: &mut [impl Bytes]) -> Result
         locals[memory] = match &data.kind {
             MemoryKind::Argument { .. } => continue,
             MemoryKind::Constant(bytes) => bytes.to_vec(),
-            MemoryKind::Private(bytes) | MemoryKind::Scratch(bytes) => vec![0; *bytes as usize],
+            MemoryKind::Private(bytes) | MemoryKind::Scratch(bytes) | MemoryKind::Shared { bytes, .. } => {
+                vec![0; *bytes as usize]
+            }
         };
     }
-    Interpreter::new(plan.host()).call(scalars, &mut Launch { module, slices, locals, detector: Detector::default() })
+    Interpreter::new(plan.host())
+        .call(scalars, &mut Launch { module, slices, locals, detector: Detector::default(), iterations: 0 })
 }
 
 struct Launch<'a, S> {
@@ -58,6 +61,8 @@ struct Launch<'a, S> {
     locals: SecondaryMap<Memory, Vec<u8>>,
     /// That of the dispatch that is under way.
     detector: Detector<'a>,
+    /// How many iterations or blocks of that dispatch have begun.
+    iterations: u64,
 }
 
 impl<S: Bytes> Launch<'_, S> {
@@ -99,6 +104,7 @@ impl<S: Bytes> Effects for Launch<'_, S> {
         let function = &self.module.functions[function];
         // Serial code has nothing to race with.
         self.detector = if bounds.is_empty() { Detector::default() } else { Detector::new(self.module, function) };
+        self.iterations = 0;
         self.iterate(&mut Interpreter::new(function), bounds, 0, &mut params)
     }
 
@@ -107,8 +113,31 @@ impl<S: Bytes> Effects for Launch<'_, S> {
     }
 
     fn begin_iteration(&mut self, indices: &[u64]) {
+        self.iterations += 1;
         self.detector.begin_block();
         self.detector.run_thread(0, indices);
+    }
+
+    fn threads(&mut self, function: FunctionId, counts: &[u64], arguments: &[u64]) -> Result<(), Failure> {
+        let (mut phase, mut params) =
+            (Interpreter::new(&self.module.functions[function]), [counts, arguments].concat());
+        (0..counts.iter().product()).try_for_each(|thread: u64| {
+            counts.iter().zip(&mut params).rfold(thread, |rest, (count, index)| {
+                *index = rest % count;
+                rest / count
+            });
+            self.detector.run_thread(thread as u32, &[self.iterations - 1, thread]);
+            phase.call(&params, self).map(drop)
+        })
+    }
+
+    fn barrier(&mut self, scope: BarrierScope) {
+        let warps = self.module.most_threads().div_ceil(WARP_THREADS);
+        match scope {
+            BarrierScope::Block => self.detector.barrier(Scope::Block),
+            BarrierScope::Warp => (0..warps).for_each(|warp| self.detector.barrier(Scope::Warp(warp))),
+            BarrierScope::Internal => {}
+        }
     }
 
     fn load(&mut self, memory: Memory, at: u64, scalar: Scalar) -> u64 {

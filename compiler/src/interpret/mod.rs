@@ -30,11 +30,17 @@ pub struct Faulted {
 }
 
 /// Shows the indices of an iteration, as errors name it.
-pub struct Iteration<'a>(pub &'a [usize]);
+pub struct Iteration<'a> {
+    /// One for each dimension.
+    pub indices: &'a [usize],
+    /// Whether they are instead the numbers of a block and of its thread.
+    pub is_in_grid: bool,
+}
 
 impl fmt::Display for Iteration<'_> {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        match self.0 {
+        match self.indices {
+            [block, thread] if self.is_in_grid => write!(f, "block {block}, thread {thread}"),
             [index] => write!(f, "iteration {index}"),
             indices => write!(f, "iteration ({})", indices.iter().map(usize::to_string).collect::<Vec<_>>().join(", ")),
         }
@@ -48,6 +54,14 @@ pub trait Effects {
 
     /// Runs `function` over `start, end` for each dimension, and gives its results.
     fn dispatch(&mut self, function: FunctionId, bounds: &[u64], arguments: &[u64]) -> Result<Scalars, Self::Error>;
+
+    /// Runs the phase `function` for each of a block's threads. Host steps never ask.
+    fn threads(&mut self, function: FunctionId, _counts: &[u64], _arguments: &[u64]) -> Result<(), Self::Error> {
+        unreachable!("a host step runs the phase {function}")
+    }
+
+    /// Says that the block's threads have all reached a barrier.
+    fn barrier(&mut self, _scope: BarrierScope) {}
 
     /// The scalar that lies `at` bytes into `memory`. Host steps that leave serial code to the device never ask.
     fn load(&mut self, memory: Memory, _at: u64, _scalar: Scalar) -> u64 {
@@ -138,6 +152,7 @@ impl<'a> Interpreter<'a> {
         }
         match data.op {
             Op::Cold | Op::Note(Note::Used) => {}
+            Op::Barrier(scope) => effects.barrier(scope),
             Op::Note(Note::Iteration) => effects.begin_iteration(&self.scalars(operands)),
             Op::Assert(_) if self.values[operands[0]][0] != 0 => {}
             Op::Assert(fault) => {
@@ -150,6 +165,11 @@ impl<'a> Interpreter<'a> {
                 for (lane, &bits) in self.values[operands[1]][..ty.lanes.into()].iter().enumerate() {
                     effects.store(access.memory, place(&self.values, access, ty.scalar, lane), ty.scalar, bits);
                 }
+            }
+            Op::Threads { function, dimensions } => {
+                let scalars = self.scalars(operands);
+                let (counts, arguments) = scalars.split_at(dimensions.into());
+                effects.threads(function, counts, arguments)?;
             }
             Op::Dispatch { function, dimensions } => {
                 let scalars = self.scalars(operands);

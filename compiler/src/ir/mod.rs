@@ -57,6 +57,12 @@ impl Label {
 /// The most activations of recursive functions that one iteration may have at once.
 pub const MAX_RECURSION: u32 = 64;
 
+/// The most threads that a block may have.
+pub const MAX_BLOCK_THREADS: u32 = 1024;
+
+/// How many threads a warp has.
+pub const WARP_THREADS: u32 = 32;
+
 /// A list of values, which is nearly always short.
 pub type Values = SmallVec<[Value; 4]>;
 
@@ -82,6 +88,50 @@ pub struct Options {
     pub fast_math: bool,
     /// Stores at indices computed from loaded data do not collide.
     pub scatter: bool,
+    /// Its blocks, if it is a grid kernel. Its first parameters are then the counts of blocks and of threads, as `z, y, x`.
+    pub block: Option<BlockShape>,
+}
+
+/// The blocks that a grid kernel is compiled for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum BlockShape {
+    /// Those with this many threads along `z, y, x`.
+    Fixed([u32; 3]),
+    /// All that a launch may have.
+    Any,
+}
+
+/// Whose accesses a barrier puts in order.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum BarrierScope {
+    /// Those of all the block's threads, which must get there together.
+    Block,
+    /// Those within each warp.
+    Warp,
+    /// Only the compiler's own.
+    Internal,
+}
+
+impl Module {
+    /// The most threads that a block has, or 1 if there are no blocks.
+    pub fn most_threads(&self) -> u32 {
+        match self.options.block {
+            Some(BlockShape::Fixed(counts)) => counts.iter().product(),
+            Some(BlockShape::Any) => MAX_BLOCK_THREADS,
+            None => 1,
+        }
+    }
+
+    /// Visits the instructions of `function`, and those of each phase that it runs.
+    pub fn walk_with_phases<'a>(&'a self, function: &'a Function, visit: &mut impl FnMut(&'a Function, &'a InstData)) {
+        function.walk(&function.body.insts, &mut |_, data| {
+            visit(function, data);
+            if let Op::Threads { function, .. } = data.op {
+                let phase = &self.functions[function];
+                phase.walk(&phase.body.insts, &mut |_, data| visit(phase, data));
+            }
+        });
+    }
 }
 
 /// Bytes in Rust's layout. Each byte is always accessed as part of the same scalar, or of one of the same size.
@@ -111,6 +161,13 @@ pub enum MemoryKind {
     Private(u32),
     /// A local of this many bytes, made in the kernel's serial code. A launch has one, undefined at first.
     Scratch(u32),
+    /// Memory that a block's threads have in common. Each block has its own, undefined at first.
+    Shared {
+        /// Its size.
+        bytes: u32,
+        /// If not, it is the compiler's, whose threads may write one value to one place together.
+        is_users: bool,
+    },
 }
 
 /// What a failed `Assert` reports.
@@ -341,6 +398,21 @@ pub enum Op {
     #[allow(missing_docs)]
     Dispatch { function: FunctionId, dimensions: u8 },
 
+    /// A `U64` count for each of one to three dimensions, the last running fastest. It starts the region of a grid
+    /// kernel's `Parallel`, whose rest then runs once for each point, and gives that thread's indices.
+    Thread,
+    /// Waits for the other threads. In a plan only a block's function has one, and there it holds for all of them.
+    Barrier(BarrierScope),
+    /// `word, lane, takes_part`, two `U32`s and a `Bool`. Gives the word of that lane of the warp, if it is here and
+    /// takes part, and otherwise the thread's own. A plan has this and `Ballot` only for a GPU's subgroups.
+    Shuffle,
+    /// `holds`. Gives a `U32` with a bit for each lane of the warp that is here, and for which it holds.
+    Ballot,
+    /// The operands of `Thread`, then scalar arguments. What a plan makes of the code between two barriers: calls
+    /// `function` for each of the block's threads, with its indices and the arguments.
+    #[allow(missing_docs)]
+    Threads { function: FunctionId, dimensions: u8 },
+
     /// Found only in the vectoriser's output.
     Register(RegisterOp),
 }
@@ -375,6 +447,7 @@ impl Op {
             Self::Store(_) | Self::Assert(_) | Self::Call(_) | Self::Set(_) | Self::Dispatch { .. } => true,
             Self::Atomic(..) | Self::Recurse(_) => true,
             Self::Note(_) => true,
+            Self::Thread | Self::Barrier(_) | Self::Shuffle | Self::Ballot | Self::Threads { .. } => true,
             Self::Register(op) => op.has_effect(),
             _ => false,
         }

@@ -12,6 +12,7 @@ impl Display for Module {
                 }
                 MemoryKind::Constant(bytes) => format!("constant of {} bytes", bytes.len()),
                 MemoryKind::Private(bytes) => format!("private of {bytes} bytes"),
+                MemoryKind::Shared { bytes, .. } => format!("shared of {bytes} bytes"),
                 MemoryKind::Scratch(bytes) => format!("scratch of {bytes} bytes"),
             };
             writeln!(f, "{memory} {}: {kind}", data.name)?;
@@ -38,6 +39,7 @@ impl Display for Op {
             Self::Load(access) => format!("load {}", place(*access)),
             Self::Store(access) => format!("store {}", place(*access)),
             Self::Dispatch { function, dimensions } => format!("dispatch {function} in {dimensions}d"),
+            Self::Threads { function, dimensions } => format!("threads {function} in {dimensions}d"),
             Self::Register(op) => format!("{op:?}"),
             _ => format!("{self:?}").replace('(', " ").replace(')', ""),
         };

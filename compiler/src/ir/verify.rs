@@ -173,6 +173,13 @@ impl Verifier<'_> {
                     && bounds.iter().all(|&ty| ty == index)
                     && !arguments.iter().chain(&results).any(|ty| ty.is_vector())
             }
+            (Op::Thread, ..) => (1..=3).any(|n| operands == vec![index; n] && results == operands),
+            (Op::Barrier(_), [], []) => true,
+            (Op::Shuffle, &[word, lane, takes_part], &[ty]) => {
+                [word, lane, ty] == [Scalar::U32.into(); 3] && takes_part == bool
+            }
+            (Op::Ballot, &[holds], &[ty]) => holds == bool && ty == Scalar::U32.into(),
+            (Op::Threads { function, .. }, _, []) => callee(*function) == (operands, &results),
             _ => false,
         }
     }

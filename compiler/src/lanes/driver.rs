@@ -20,10 +20,15 @@ pub fn build(
     let arguments = source.body.params[dimensions..].iter().map(|&param| source.ty(param).scalar);
     let words = output.read_exchange(vec![Scalar::U64; 2 * dimensions].into_iter().chain(arguments));
     let (bounds, arguments) = words.split_at(2 * dimensions);
-    if let [outer @ .., start, end] = bounds {
+    if dimensions > 0 && module.options.block.is_some() {
+        let loops: Vec<_> = bounds.chunks(2).map(|range| output.builder.open_count(range[0], range[1])).collect();
+        let block: Values = loops.iter().map(|&(_, index)| index).chain(arguments.iter().copied()).collect();
+        output.call_once(source, &block);
+        loops.into_iter().rev().for_each(|(label, index)| output.builder.close_count(label, index));
+    } else if let [ref outer @ .., start, end] = *bounds {
         let mut rows =
-            Rows { output: &mut output, id, source, arguments, start: *start, end: *end, indices: Values::new() };
-        rows.each_row(outer, variant);
+            Rows { output: &mut output, id: Some(id), source, arguments, start, end, indices: Values::new() };
+        rows.each_row(outer, variant.general);
     } else {
         let results = output.call_once(source, arguments);
         output.write_exchange(&results);
@@ -31,9 +36,18 @@ pub fn build(
     output.finish()
 }
 
+/// Adds a call of a phase for each of a block's threads, of which there are `counts`.
+pub fn run_threads(output: &mut Output, phase: FunctionId, counts: &[Value], arguments: &[Value]) {
+    let (source, start) = (&output.module.functions[phase], output.builder.int(Scalar::U64, 0));
+    let (&end, outer) = counts.split_last().expect("a dimension");
+    let outer: Values = outer.iter().flat_map(|&count| [start, count]).collect();
+    Rows { output, id: None, source, arguments, start, end, indices: Values::new() }.each_row(&outer, false);
+}
+
 struct Rows<'a, 'b> {
     output: &'a mut Output<'b>,
-    id: FunctionId,
+    /// The dispatch, whose general variant is compiled only if needed. A phase has none, as it needs its block's frame.
+    id: Option<FunctionId>,
     source: &'a Function,
     arguments: &'a [Value],
     /// The bounds of the last dimension.
@@ -44,15 +58,15 @@ struct Rows<'a, 'b> {
 }
 
 impl Rows<'_, '_> {
-    fn each_row(&mut self, bounds: &[Value], variant: Variant) {
+    fn each_row(&mut self, bounds: &[Value], is_general: bool) {
         match *bounds {
             [start, end, ref inner @ ..] => {
                 let (label, index) = self.output.builder.open_count(start, end);
                 self.indices.push(index);
-                self.each_row(inner, variant);
+                self.each_row(inner, is_general);
                 self.output.builder.close_count(label, index);
             }
-            _ if variant.general => self.general_row(),
+            _ if is_general => self.general_row(self.start, self.end),
             _ => self.interior_row(),
         }
     }
@@ -65,15 +79,17 @@ impl Rows<'_, '_> {
         let function = passes::narrow_integers(function);
         self.output.module.check(&function);
         let shapes = Shapes::of(self.output.module, &function, Some(function.body.params[self.indices.len()]));
-        let gang = Gang::choose(self.output.module, &function, &shapes, self.output.emitter);
+        let longest_row = self.output.builder.known(self.end).unwrap_or(u64::MAX);
+        let gang = Gang::choose(self.output.module, &function, &shapes, self.output.emitter, longest_row);
         (function, shapes, gang)
     }
 
-    fn general_row(&mut self) {
+    /// Runs the iterations from `start` to `end`, of which there must be some.
+    fn general_row(&mut self, start: Value, end: Value) {
         let (function, shapes, gang) = self.prepare(self.source);
         let builder = &mut self.output.builder;
-        let (label, params) = builder.open_loop(&[self.start]);
-        let left = builder.binary(Sub, self.end, params[0]);
+        let (label, params) = builder.open_loop(&[start]);
+        let left = builder.binary(Sub, end, params[0]);
         let count = builder.binary_int(Min, left, gang.lanes);
         let arguments = self.params(params[0]);
         self.output.call_gang(&function, &shapes, gang, &arguments, Some(count));
@@ -119,12 +135,15 @@ impl Rows<'_, '_> {
         builder.continue_to(label, &[next]);
         builder.close();
         let done = builder.close().expect("a short row has no gang");
-        self.borders(done[0], done[1], interior.has_borders);
+        self.borders(done[0], done[1], interior.has_borders && self.id.is_some());
     }
 
     /// Runs the iterations before `low` and from `high` on, in two rounds of one loop.
     fn borders(&mut self, low: Value, high: Value, may_be_scalar: bool) {
         let builder = &mut self.output.builder;
+        let is_whole = [(low, self.start), (high, self.end)].map(|(a, b)| builder.compare(CompareOp::Eq, a, b));
+        let (is_whole, all) = (builder.binary(And, is_whole[0], is_whole[1]), builder.open_block());
+        builder.exit_if(is_whole, Target::Break(all), &[]);
         let (sides, params) = builder.open_loop(&[self.start, low]);
         let (start, end) = (params[0], params[1]);
         let count = builder.binary(Sub, end, start);
@@ -138,18 +157,25 @@ impl Rows<'_, '_> {
         let builder = &mut self.output.builder;
         builder.break_to(side, &[]);
         builder.open_else();
-        // A call spoils every register, so the allocator should plan for there being none.
-        builder.effect(Op::Cold, &[]);
         let mut operands: Values =
             self.indices.iter().flat_map(|&index| [index, builder.binary_int(Add, index, 1)]).collect();
         operands.extend([start, end].iter().chain(self.arguments).copied());
-        self.output.dispatch(self.id, true, &operands);
+        match self.id {
+            Some(id) => {
+                // A call spoils every register, so the allocator should plan for there being none.
+                builder.effect(Op::Cold, &[]);
+                self.output.dispatch(id, true, &operands);
+            }
+            None if builder.is_reachable() => self.general_row(start, end),
+            None => {}
+        }
         let builder = &mut self.output.builder;
         builder.break_to(side, &[]);
         builder.close();
         let is_done = builder.compare(CompareOp::Eq, end, self.end);
-        builder.exit_if(is_done, Target::Break(sides), &[]);
+        builder.exit_if(is_done, Target::Break(all), &[]);
         builder.continue_to(sides, &[high, self.end]);
+        builder.close();
         builder.close();
     }
 }

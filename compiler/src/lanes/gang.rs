@@ -34,7 +34,13 @@ impl Gang {
         Self { lanes: 1, register_bytes: emitter.register_bytes(), mask_bytes: 4 }
     }
 
-    pub fn choose(module: &Module, function: &Function, shapes: &Shapes, emitter: &dyn Emitter) -> Self {
+    pub fn choose(
+        module: &Module,
+        function: &Function,
+        shapes: &Shapes,
+        emitter: &dyn Emitter,
+        longest_row: u64,
+    ) -> Self {
         let survey = Survey::of(function, shapes);
         let (register_bytes, mask_bytes) = (emitter.register_bytes(), survey.commonest_bytes());
         // A divergent loop runs until its slowest lane ends, so a wider gang wastes more.
@@ -53,7 +59,9 @@ impl Gang {
         };
         let locals = private_bytes(module, function);
         while gang.lanes > least
-            && (survey.pressure(function, gang, emitter) > budget || locals * u64::from(gang.lanes) > CACHED_LOCALS)
+            && (survey.pressure(function, gang, emitter) > budget
+                || u64::from(gang.lanes) > longest_row
+                || locals * u64::from(gang.lanes) > CACHED_LOCALS)
         {
             gang.lanes /= 2;
         }

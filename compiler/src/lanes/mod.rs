@@ -7,7 +7,7 @@ pub(crate) mod blocks;
 mod driver;
 mod gang;
 mod legalise;
-mod shapes;
+pub(crate) mod shapes;
 mod vectorise;
 
 use crate::{Plan, ir::*, passes};
@@ -85,19 +85,22 @@ pub fn lower(plan: &Plan, id: FunctionId, dimensions: usize, variant: Variant, e
 }
 
 /// A guess at how many operations one call of `function` runs.
-pub fn estimate_work(function: &Function) -> u64 {
+pub fn estimate_work(module: &Module, function: &Function) -> u64 {
     const ROUNDS_OF_A_LOOP: u64 = 64;
-    fn region_work(function: &Function, region: &Region) -> u64 {
+    fn region_work(module: &Module, function: &Function, region: &Region) -> u64 {
         let work = region.insts.iter().map(|&inst| &function[inst]).map(|data| {
-            let inner: u64 = data.regions.iter().map(|region| region_work(function, region)).sum();
+            let inner: u64 = data.regions.iter().map(|region| region_work(module, function, region)).sum();
             match data.op {
                 Op::Const(_) | Op::Assert(_) => 0,
                 Op::Loop(_) => inner * ROUNDS_OF_A_LOOP,
                 Op::Load(_) | Op::Store(_) => 4,
+                Op::Threads { function, .. } => {
+                    estimate_work(module, &module.functions[function]) * u64::from(module.most_threads())
+                }
                 _ => inner + 1,
             }
         });
         work.sum::<u64>().min(1 << 32)
     }
-    region_work(function, &function.body).max(1)
+    region_work(module, function, &function.body).max(1)
 }

@@ -16,6 +16,7 @@ impl Shape {
     pub const UNIFORM: Self = Self::Affine(0);
 }
 
+#[derive(Default)]
 pub struct Shapes {
     /// `None` for an undefined value, which fits any shape.
     values: SecondaryMap<Value, Option<Shape>>,
@@ -26,11 +27,20 @@ pub struct Shapes {
 impl Shapes {
     /// The shapes of `function`'s values when its parameter `index` counts through the lanes, or there is only one lane.
     pub fn of(module: &Module, function: &Function, index: Option<Value>) -> Self {
-        let shapes = Self { values: SecondaryMap::new(), divergent: FxHashSet::default(), leaky: FxHashSet::default() };
-        let Some(index) = index else { return shapes };
-        let mut analysis =
-            Analysis { module, function, shapes, open: vec![(Target::Break(Label::FUNCTION), &[])], changed: true };
-        function.body.params.iter().for_each(|&param| analysis.raise(param, Shape::Affine((param == index).into())));
+        index.map_or_else(Self::default, |_| Self::analyse(module, function, index))
+    }
+
+    /// The shapes among a block's threads, in a function that has `Thread`.
+    pub fn among_threads(module: &Module, function: &Function) -> Self {
+        Self::analyse(module, function, None)
+    }
+
+    fn analyse(module: &Module, function: &Function, index: Option<Value>) -> Self {
+        let open = vec![(Target::Break(Label::FUNCTION), &[][..])];
+        let mut analysis = Analysis { module, function, shapes: Self::default(), open, changed: true };
+        for &param in &function.body.params {
+            analysis.raise(param, Shape::Affine((Some(param) == index).into()));
+        }
         while std::mem::take(&mut analysis.changed) {
             analysis.region(&function.body);
         }
@@ -84,6 +94,9 @@ impl<'a> Analysis<'a> {
         for data in region.insts.iter().map(|&inst| &self.function[inst]) {
             match (data.op.label(), &data.results[..]) {
                 (Some(label), _) => self.construct(data, label),
+                (None, results) if matches!(data.op, Op::Thread | Op::Shuffle | Op::Ballot) => {
+                    results.iter().for_each(|&result| self.raise(result, Shape::Varying))
+                }
                 (None, &[result]) if data.op != Op::Undefined => self.raise(result, self.result(data)),
                 _ => {}
             }

@@ -1,6 +1,7 @@
 //! Passes from IR to IR. Each reads one function and builds another, so the builder's algebra runs after every one.
 
 mod arrays;
+mod grid;
 mod interior;
 mod limits;
 mod linear;
@@ -14,6 +15,7 @@ mod unroll;
 mod variables;
 
 pub use arrays::promote_arrays;
+pub use grid::{Numbering, Runner, split_at_barriers};
 pub use interior::find_interior;
 pub use narrow::narrow_integers;
 pub use nested::sequence_inner_loops;

@@ -125,7 +125,7 @@ impl<'a> Outliner<'a> {
 }
 
 /// One exit for each target outside `insts` that they jump to.
-fn outward_exits<'a>(kernel: &'a Function, insts: &[Inst]) -> Vec<&'a Exit> {
+pub(super) fn outward_exits<'a>(kernel: &'a Function, insts: &[Inst]) -> Vec<&'a Exit> {
     let (mut inner, mut exits) = (FxHashSet::default(), Vec::<&Exit>::new());
     kernel.walk(insts, &mut |_, data| {
         inner.extend(data.op.label());

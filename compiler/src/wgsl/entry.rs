@@ -3,7 +3,8 @@
 //! Afterwards there is no `Assert` or `Undefined`, and the dispatch's function returns nothing. A thread that faults
 //! notes why in a local and returns, so the code that reports it appears once, and not at every check.
 
-use super::interface::{launch, report};
+use super::blocks;
+use super::interface::{Group, launch, report};
 use super::program::{Program, load_slot, one, slot, slots};
 use crate::passes::{Copier, copy_call};
 use crate::{Plan, ir::*};
@@ -18,29 +19,48 @@ pub fn wrap(plan: &Plan, source: &Function, dimensions: usize) -> Program {
     let launch_slots = launch::WINDOW + dimensions + source.body.params.len();
     let mut program = Program::new(plan.module(), launch_slots, report::RESULTS + source.results.len());
     let mut fault_arguments = None;
-    source.walk(&source.body.insts, &mut |_, data| {
+    let mut loops = false;
+    plan.module().walk_with_phases(source, &mut |_, data| {
+        loops |= matches!(data.op, Op::Loop(_));
         if let Op::Assert(_) = data.op {
             fault_arguments = fault_arguments.max(Some(data.operands.len() - 1));
         }
     });
     let note_slots = NOTED_ARGUMENTS + fault_arguments.unwrap_or(0);
     let note = program.module.memories.push(slots("fault", MemoryKind::Private, note_slots));
-    let iteration = iteration(&mut program, source, note);
-    let iteration = program.module.functions.push(iteration);
+    let is_block = dimensions > 0 && plan.module().options.block.is_some();
+    let add = |program: &mut Program, source: &Function| {
+        let iteration = iteration(program, source, note);
+        program.module.functions.push(iteration)
+    };
+    let iteration = if is_block {
+        // Older lavapipe loses the lanes of a partly filled SIMD group in a loop with a barrier.
+        program.group = Group { threads: plan.module().most_threads().next_multiple_of(WARP_THREADS), iterations: 1 };
+        let workgroup = blocks::workgroup(&mut program, plan.module(), source, note, add);
+        program.module.functions.push(workgroup)
+    } else {
+        add(&mut program, source)
+    };
 
     let mut main = Builder::new("main");
     let builder = &mut main;
     let thread = builder.parameter(U32);
     builder.name(thread, "thread");
+    let invocations = program.group.threads / program.group.iterations;
+    let [thread, invocation] = [Div, Rem].map(|op| builder.binary_int(op, thread, invocations));
     let threads = load_slot(builder, program.launch, launch::THREADS, U32);
     let is_spare = builder.compare(CompareOp::Le, threads, thread);
     builder.exit_if(is_spare, Target::Break(Label::FUNCTION), &[]);
     // What a failed dispatch leaves behind could keep the next one in a loop for ever.
+    let mut has_failed = builder.constant(Scalar::Bool, 0);
     if plan.dispatches().len() > 1 || has_loop(plan.host()) {
         let [faulted, cut] =
             [report::FAULTED, report::LOOP_CUT_SHORT].map(|at| load_slot(builder, program.report, at, U32));
         let either = builder.binary(Or, faulted, cut);
-        let has_failed = builder.compare_int(CompareOp::Ne, either, 0);
+        has_failed = builder.compare_int(CompareOp::Ne, either, 0);
+    }
+    // A block's threads may not all see the failure, so they leave together at a barrier.
+    if !is_block {
         builder.exit_if(has_failed, Target::Break(Label::FUNCTION), &[]);
     }
     let mut arguments = indices(builder, program.launch, thread, dimensions);
@@ -51,8 +71,9 @@ pub fn wrap(plan: &Plan, source: &Function, dimensions: usize) -> Program {
         builder.name(argument, source.values[param].name.unwrap_or("argument"));
     }
     store_number(builder, note, NOTED_FAULT, 0);
+    arguments.extend([invocation, has_failed].into_iter().filter(|_| is_block));
     builder.effect(Op::Call(iteration), &arguments);
-    if has_loop(source) {
+    if loops {
         guard_loops(builder, &program);
     }
     if let Some(count) = fault_arguments {

@@ -31,13 +31,31 @@ pub mod report {
     pub const RESULTS: usize = ARGUMENTS + super::FaultData::MAX_ARGUMENTS;
 }
 
-/// One dispatch as WGSL. Its entry point runs one iteration in each thread.
+/// What one workgroup does.
+#[derive(Clone, Copy, Debug)]
+pub struct Group {
+    /// How many invocations it has.
+    pub threads: u32,
+    /// How many of the dispatch's iterations it runs: one for each invocation, or one block.
+    pub iterations: u32,
+}
+
+impl Group {
+    /// That of a parallel loop: a multiple of every GPU's SIMD width, which every adapter allows.
+    pub const OF_LOOP: Self = Self { threads: 128, iterations: 128 };
+}
+
+/// One dispatch as WGSL.
 #[derive(Clone, Debug)]
 pub struct Shader {
     /// The dispatch's function in the plan.
     pub function: FunctionId,
     /// The kernel's name.
     pub name: &'static str,
+    /// Its workgroups.
+    pub group: Group,
+    /// How much workgroup memory it needs.
+    pub shared_bytes: u32,
     /// The WGSL.
     pub source: String,
     /// The bindings of group 0, in order.
@@ -86,9 +104,6 @@ pub enum Outcome {
 }
 
 impl Shader {
-    /// The threads of a workgroup: a multiple of every GPU's SIMD width, which every adapter allows.
-    pub const GROUP_THREADS: u32 = 128;
-
     /// The size of the report that it needs.
     pub fn report_slots(&self) -> usize {
         report::RESULTS + self.results
@@ -117,13 +132,15 @@ impl Shader {
 pub struct Window {
     /// The start and the length in each dimension.
     sides: SmallVec<[[u64; 2]; 3]>,
+    /// How many iterations a workgroup runs.
+    per_group: u32,
 }
 
 impl Window {
     /// Tiles `start, end` for each dimension with windows of at most `max_groups` workgroups.
-    pub fn cover(bounds: &[u64], max_groups: u32) -> impl Iterator<Item = Self> {
+    pub fn cover(bounds: &[u64], group: Group, max_groups: u32) -> impl Iterator<Item = Self> {
         let (bounds, _) = bounds.as_chunks::<2>();
-        let mut room = u64::from(max_groups.saturating_mul(Shader::GROUP_THREADS));
+        let mut room = u64::from(max_groups.min(u32::MAX / group.threads) * group.iterations);
         let mut steps = [1; 3];
         for (step, [start, end]) in steps.iter_mut().zip(bounds).rev() {
             *step = end.saturating_sub(*start).clamp(1, room);
@@ -132,6 +149,7 @@ impl Window {
         let side = move |dimension: usize, start: u64| [start, steps[dimension].min(bounds[dimension][1] - start)];
         let first = bounds.iter().all(|[start, end]| start < end).then(|| Self {
             sides: bounds.iter().enumerate().map(|(dimension, &[start, _])| side(dimension, start)).collect(),
+            per_group: group.iterations,
         });
         std::iter::successors(first, move |window| {
             let mut next = window.clone();
@@ -152,7 +170,7 @@ impl Window {
 
     /// How many workgroups to dispatch.
     pub fn groups(&self) -> u32 {
-        self.threads().div_ceil(Shader::GROUP_THREADS.into()) as u32
+        self.threads().div_ceil(self.per_group.into()) as u32
     }
 
     /// The contents of the launch buffer.
@@ -179,7 +197,7 @@ mod tests {
                 })
             };
             let mut covered = Vec::new();
-            for window in Window::cover(bounds, 1) {
+            for window in Window::cover(bounds, Group::OF_LOOP, 1) {
                 assert_eq!(window.groups(), 1);
                 covered.extend(points(window.sides.iter().map(|&[start, length]| start..start + length).collect()));
             }

@@ -21,8 +21,9 @@ pub struct Array {
     pub element: Type,
     /// Whether its elements are `atomic`, which WGSL wants to know for all its accesses.
     pub atomic: bool,
-    /// `None` for a thread's own.
+    /// `None` for a thread's or a workgroup's own.
     pub binding: Option<Binding>,
+    pub is_workgroups: bool,
     /// The number of elements, unless the size of the buffer decides it.
     pub len: Option<u32>,
 }
@@ -49,7 +50,7 @@ impl Use {
 /// Refuses a dispatch whose threads each need more memory than a GPU gives them.
 pub fn require_small_locals(module: &Module, function: &Function) -> Result<(), Diagnostic> {
     let mut locals = BTreeMap::new();
-    function.walk(&function.body.insts, &mut |_, data| {
+    module.walk_with_phases(function, &mut |function, data| {
         if let Some(Use { access, .. }) = Use::of(function, data)
             && let MemoryKind::Private(bytes) = module.memories[access.memory].kind
         {
@@ -99,6 +100,11 @@ pub fn legalise(program: &mut Program, features: Features) -> Vec<Array> {
 }
 
 impl Array {
+    /// How much of a workgroup's memory it takes, as WebGPU counts that.
+    pub fn shared_bytes(&self) -> u32 {
+        self.len.filter(|_| self.is_workgroups).map_or(0, |len| (len * self.element.bytes()).next_multiple_of(16))
+    }
+
     fn new(program: &Program, memory: Memory, uses: &[Use], features: Features) -> Self {
         let MemoryData { name, kind, .. } = &program.module.memories[memory];
         let is_interface = [program.launch, program.report].contains(&memory);
@@ -112,13 +118,14 @@ impl Array {
             MemoryKind::Argument { slice, .. } => (Some(Resource::Slice(slice)), None),
             MemoryKind::Constant(ref bytes) => (Some(Resource::Table(bytes.clone())), None),
             MemoryKind::Scratch(bytes) => (Some(Resource::Scratch(bytes)), None),
-            MemoryKind::Private(bytes) => (None, Some(bytes)),
+            MemoryKind::Private(bytes) | MemoryKind::Shared { bytes, .. } => (None, Some(bytes)),
         };
         let written = uses.iter().any(|it| it.writes);
         Self {
             memory,
             element,
             atomic: false,
+            is_workgroups: matches!(kind, MemoryKind::Shared { .. }),
             binding: resource.map(|resource| Binding { name, memory, resource, written }),
             len: bytes.map(|bytes| bytes.div_ceil(element.bytes()).max(1)),
         }
@@ -224,7 +231,7 @@ impl Place<'_> {
         }
         for (word, [mask, bits]) in words {
             let others = self.builder.unary(UnaryOp::Not, mask);
-            if self.array.binding.is_none() || self.builder.known(others) == Some(0) {
+            if (self.array.binding.is_none() && !self.array.is_workgroups) || self.builder.known(others) == Some(0) {
                 let before = self.read(word);
                 let kept = self.builder.binary(And, before, others);
                 let after = self.builder.binary(Or, kept, bits);

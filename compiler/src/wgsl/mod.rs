@@ -3,6 +3,7 @@
 //! WGSL lacks some of the IR's types and operations and gives others a looser meaning. Passes from IR to IR close that
 //! gap, so the writer has only to spell what is left.
 
+mod blocks;
 mod entry;
 mod floats;
 mod integers;
@@ -14,7 +15,7 @@ mod term;
 mod types;
 mod write;
 
-pub use interface::{Binding, Outcome, Resource, Shader, Window};
+pub use interface::{Binding, Group, Outcome, Resource, Shader, Window};
 
 use crate::{Diagnostic, Plan, ir::*};
 
@@ -42,7 +43,13 @@ pub fn compile(plan: &Plan, features: Features) -> Result<Vec<Shader>, Diagnosti
 
 fn translate(plan: &Plan, function: FunctionId, dimensions: usize, features: Features) -> Result<Shader, Diagnostic> {
     let source = &plan.module().functions[function];
-    types::require_features(source, features)?;
+    let mut phases = vec![source];
+    source.walk(&source.body.insts, &mut |_, data| {
+        if let Op::Threads { function, .. } = data.op {
+            phases.push(&plan.module().functions[function]);
+        }
+    });
+    phases.into_iter().try_for_each(|function| types::require_features(function, features))?;
     memory::require_small_locals(plan.module(), source)?;
 
     let mut program = entry::wrap(plan, source, dimensions);
@@ -55,7 +62,10 @@ fn translate(plan: &Plan, function: FunctionId, dimensions: usize, features: Fea
     let arrays = memory::legalise(&mut program, features);
     types::widen_small_integers(&mut program, features);
 
+    let group = program.group;
     Ok(Shader {
+        group,
+        shared_bytes: arrays.iter().map(memory::Array::shared_bytes).sum(),
         function,
         name: source.name,
         source: write::shader(&program, &arrays),

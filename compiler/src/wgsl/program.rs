@@ -1,6 +1,6 @@
 //! A shader while it is still IR, and the two things that its passes do: rewrite functions and call routines.
 
-use super::interface::SLOT_BYTES;
+use super::interface::{Group, SLOT_BYTES};
 use super::term::Term;
 use crate::{ir::*, passes::Copier};
 use cranelift_entity::{EntityRef, PrimaryMap};
@@ -28,6 +28,7 @@ pub struct Program {
     pub module: Module,
     pub launch: Memory,
     pub report: Memory,
+    pub group: Group,
     /// Each routine, by its name and the types of its parameters and results.
     routines: FxHashMap<(&'static str, Vec<Type>, Vec<Type>), FunctionId>,
 }
@@ -40,7 +41,7 @@ impl Program {
         let report = memories.push(slots("report", MemoryKind::Scratch, report_slots));
         let (functions, faults) = (PrimaryMap::new(), PrimaryMap::new());
         let module = Module { entry: plan.entry, functions, memories, faults, options: plan.options };
-        Self { module, launch, report, routines: FxHashMap::default() }
+        Self { module, launch, report, group: Group::OF_LOOP, routines: FxHashMap::default() }
     }
 
     /// Calls the routine called `name`, which `body` defines the first time that it is given these types.

@@ -16,7 +16,7 @@ pub fn launch(kernel: &Kernel, scalars: &[u64], slices: &[Slice], results: &mut 
         let address = match &memory.kind {
             MemoryKind::Argument { slice, .. } => slices[*slice as usize].host_address(),
             MemoryKind::Constant(bytes) => bytes.as_ptr().cast_mut(),
-            MemoryKind::Private(_) => ptr::null_mut(),
+            MemoryKind::Private(_) | MemoryKind::Shared { .. } => ptr::null_mut(),
             MemoryKind::Scratch(bytes) => scratch.push_mut(code::allocate(*bytes as usize)?).as_mut_ptr().cast(),
         };
         memories.push(address.expose_provenance() as u64);
@@ -78,6 +78,7 @@ impl Launch<'_> {
         let module = self.kernel.plan.module();
         // SAFETY: a fault starts with its number.
         let fault = Fault::from_u32(unsafe { exchanged(frame, 1) }[0] as u32);
+        let dimensions = if module.options.block.is_some() { 0 } else { dimensions };
         let arguments = module.faults[fault].arguments().count();
         // SAFETY: its indices and arguments follow.
         let (iteration, arguments) = unsafe { exchanged(frame, 1 + dimensions + arguments) }[1..].split_at(dimensions);
@@ -95,7 +96,9 @@ impl Launch<'_> {
         // SAFETY: then come two bounds for each index, and the other parameters.
         let (bounds, arguments) =
             unsafe { exchanged(frame, 2 + routine.dimensions + params) }[2..].split_at(2 * routine.dimensions);
-        spread::spread(bounds, routine.work, &|bounds| self.call(function, general, bounds, arguments, &mut []))
+        let is_grid = self.kernel.plan.module().options.block.is_some();
+        let cost = spread::Cost { work: routine.work, row_grain: if is_grid { 1 } else { spread::WHOLE_GANGS } };
+        spread::spread(bounds, cost, &|bounds| self.call(function, general, bounds, arguments, &mut []))
     }
 }
 

@@ -52,8 +52,9 @@ impl Backend for Cpu {
     fn compile(&self, module: Module) -> Result<Box<dyn Executable>, Error> {
         let plan = Plan::new(module, SerialCode::OnHost)?;
         let functions = plan.module().functions.values();
-        let mut routines: Vec<_> =
-            functions.map(|function| Routine { work: lanes::estimate_work(function), ..Routine::default() }).collect();
+        let mut routines: Vec<_> = functions
+            .map(|function| Routine { work: lanes::estimate_work(plan.module(), function), ..Routine::default() })
+            .collect();
         for (function, dimensions) in plan.dispatches() {
             routines[function.as_u32() as usize].dimensions = dimensions.into();
         }

@@ -9,21 +9,34 @@ const LEAST_SHARED_WORK: u64 = 1 << 21;
 const LEAST_TASK_WORK: u64 = 1 << 18;
 /// Spare tasks let threads even out iterations of uneven cost.
 const TASKS_PER_THREAD: u64 = 32;
-/// A row is cut at multiples of this, which leaves every gang but the last one whole.
-const ROW_GRAIN: u64 = 64;
+/// Cutting a row at multiples of this leaves every gang but the last one whole.
+pub const WHOLE_GANGS: u64 = 64;
+
+/// What decides where a dispatch is cut.
+#[derive(Clone, Copy)]
+pub struct Cost {
+    /// About how many operations an iteration takes.
+    pub work: u64,
+    /// A row is cut only at multiples of this.
+    pub row_grain: u64,
+}
 
 /// `start, end` for each dimension.
 type Bounds = SmallVec<[u64; 6]>;
 
-/// Calls `run` on boxes that together cover `bounds`, none of them empty. An iteration takes about `work` operations.
-pub fn spread(bounds: &[u64], work: u64, run: &(impl Fn(&[u64]) -> Result<(), Error> + Sync)) -> Result<(), Error> {
+/// Calls `run` on boxes that together cover `bounds`, none of them empty.
+pub fn spread(
+    bounds: &[u64],
+    Cost { work, row_grain }: Cost,
+    run: &(impl Fn(&[u64]) -> Result<(), Error> + Sync),
+) -> Result<(), Error> {
     match iterations(bounds).saturating_mul(work) {
         0 => Ok(()),
         // Asking for the number of threads would start them.
         total if total < LEAST_SHARED_WORK || rayon::current_num_threads() == 1 => run(bounds),
         total => {
             let task_work = (total / (TASKS_PER_THREAD * rayon::current_num_threads() as u64)).max(LEAST_TASK_WORK);
-            halve(bounds, task_work.div_ceil(work), run)
+            halve(bounds, task_work.div_ceil(work), row_grain, run)
         }
     }
 }
@@ -32,17 +45,23 @@ fn iterations(bounds: &[u64]) -> u64 {
     bounds.chunks(2).fold(1, |count, range| count.saturating_mul(range[1].saturating_sub(range[0])))
 }
 
-fn halve(bounds: &[u64], grain: u64, run: &(impl Fn(&[u64]) -> Result<(), Error> + Sync)) -> Result<(), Error> {
+fn halve(
+    bounds: &[u64],
+    grain: u64,
+    row_grain: u64,
+    run: &(impl Fn(&[u64]) -> Result<(), Error> + Sync),
+) -> Result<(), Error> {
     let row = bounds.len() - 2;
     let cuts = (0..=row).step_by(2).map(|at| {
         let half = (bounds[at + 1] - bounds[at]) / 2;
-        (at, if at == row { half - half % ROW_GRAIN } else { half })
+        (at, if at == row { half - half % row_grain } else { half })
     });
     let Some((at, half)) = cuts.filter(|_| iterations(bounds) > grain).find(|&(_, half)| half > 0) else {
         return run(bounds);
     };
     let (mut first, mut second) = (Bounds::from(bounds), Bounds::from(bounds));
     (first[at + 1], second[at]) = (bounds[at] + half, bounds[at] + half);
-    let (first, second) = rayon::join(|| halve(&first, grain, run), || halve(&second, grain, run));
+    let (first, second) =
+        rayon::join(|| halve(&first, grain, row_grain, run), || halve(&second, grain, row_grain, run));
     first.and(second)
 }

@@ -2,9 +2,9 @@
 
 use super::{Gpu, launch};
 use crate::{Error, backend::Executable, slice::Slice};
+use lanecast_compiler::Plan;
 use lanecast_compiler::ir::{FunctionId, Memory, Module};
 use lanecast_compiler::wgsl::{self, Binding, Resource, Shader};
-use lanecast_compiler::{Plan, SerialCode};
 use rustc_hash::FxHashMap;
 use std::sync::PoisonError;
 
@@ -24,7 +24,7 @@ pub struct Pipeline {
 
 impl Kernel {
     pub fn new(gpu: &Gpu, module: Module) -> Result<Self, Error> {
-        let plan = Plan::new(module, SerialCode::OnDevice)?;
+        let plan = Plan::for_gpu(module, gpu.subgroup)?;
         let (mut pipelines, mut tables) = (FxHashMap::default(), FxHashMap::default());
         for shader in wgsl::compile(&plan, gpu.features)? {
             gpu.shaders.lock().unwrap_or_else(PoisonError::into_inner).push(shader.source.clone());
@@ -59,6 +59,7 @@ impl Pipeline {
                 shader.name, gpu.description
             )));
         }
+        require_room(gpu, &shader)?;
         let entries: Vec<_> = (0..).zip(&shader.bindings).map(layout_entry).collect();
         let layout = device.create_bind_group_layout(&wgpu::BindGroupLayoutDescriptor { label, entries: &entries });
         let groups = wgpu::PipelineLayoutDescriptor { label, bind_group_layouts: &[Some(&layout)], immediate_size: 0 };
@@ -73,6 +74,20 @@ impl Pipeline {
         });
         Ok(Self { shader, layout, compiled })
     }
+}
+
+/// Refuses a block that is too large for the adapter.
+fn require_room(gpu: &Gpu, shader: &Shader) -> Result<(), Error> {
+    let limits = gpu.device.limits();
+    let threads = limits.max_compute_invocations_per_workgroup.min(limits.max_compute_workgroup_size_x);
+    let needs = [
+        (shader.group.threads, threads, "threads"),
+        (shader.shared_bytes, limits.max_compute_workgroup_storage_size, "bytes of shared memory"),
+    ];
+    needs.into_iter().find(|(needed, limit, _)| needed > limit).map_or(Ok(()), |(needed, limit, what)| {
+        let (name, adapter) = (shader.name, &gpu.description);
+        Err(Error::Device(format!("a block of `{name}` has {needed} {what}, and {adapter} allows {limit}")))
+    })
 }
 
 fn layout_entry((number, binding): (u32, &Binding)) -> wgpu::BindGroupLayoutEntry {

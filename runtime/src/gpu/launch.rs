@@ -77,7 +77,7 @@ impl Effects for Launch<'_, '_> {
     fn dispatch(&mut self, function: FunctionId, bounds: &[u64], arguments: &[u64]) -> Result<Scalars, Stop> {
         let (pipeline, limits) = (&self.kernel.pipelines[&function], self.kernel.gpu.device.limits());
         let alignment = limits.min_uniform_buffer_offset_alignment as usize / size_of::<u64>();
-        for window in Window::cover(bounds, limits.max_compute_workgroups_per_dimension) {
+        for window in Window::cover(bounds, pipeline.shader.group, limits.max_compute_workgroups_per_dimension) {
             if self.queued.len() == MAX_QUEUED {
                 self.submit(&[])?;
             }

@@ -26,6 +26,8 @@ pub struct Gpu {
     device: wgpu::Device,
     queue: wgpu::Queue,
     features: wgsl::Features,
+    /// How many lanes its subgroups have, if it has those and that is always the same.
+    subgroup: Option<u32>,
     description: Arc<str>,
     /// The WGSL of all that it has compiled.
     shaders: Arc<Mutex<Vec<String>>>,
@@ -52,7 +54,7 @@ impl Gpu {
         let request = adapter.request_device(&wgpu::DeviceDescriptor {
             label: Some("lanecast"),
             required_features: adapter.features()
-                & (Features::SHADER_INT64 | Features::SHADER_I16 | Features::SHADER_F64),
+                & (Features::SHADER_INT64 | Features::SHADER_I16 | Features::SHADER_F64 | Features::SUBGROUP),
             required_limits: adapter.limits(),
             ..Default::default()
         });
@@ -62,7 +64,17 @@ impl Gpu {
         device.set_device_lost_callback(move |_, reason| _ = noted.set(reason));
         let has = |feature| device.features().contains(feature);
         let features = wgsl::Features { int16: has(Features::SHADER_I16), float64: has(Features::SHADER_F64) };
-        Ok(Self { device, queue, features, description: describe(adapter).into(), loss, shaders: Arc::default() })
+        let wgpu::AdapterInfo { subgroup_min_size, subgroup_max_size, .. } = adapter.get_info();
+        let subgroup = (has(Features::SUBGROUP) && subgroup_min_size == subgroup_max_size).then_some(subgroup_min_size);
+        Ok(Self {
+            device,
+            queue,
+            features,
+            subgroup,
+            description: describe(adapter).into(),
+            loss,
+            shaders: Arc::default(),
+        })
     }
 
     /// Runs `work`, and turns what wgpu reports meanwhile into an error. Outside this, wgpu would panic.

@@ -3,7 +3,7 @@
 //! Arguments come as trait objects, so that a kernel's own `launch` is little code for rustc to optimise.
 
 use super::{Options, Reflect, Returned, Type, Witness, Words};
-use crate::{Device, Error, Input, Output, library, slice::Slice};
+use crate::{Device, Error, Grid, Input, Output, library, slice::Slice};
 use lanecast_compiler::front::{self, Describe, Kernel};
 use smallvec::SmallVec;
 
@@ -69,26 +69,40 @@ pub fn by_value<T: Reflect>(value: &mut T) -> &mut dyn Argument {
 #[inline(never)]
 pub fn launch<R: Returned>(
     device: &Device,
+    grid: Option<Grid>,
     given: &mut [&mut dyn Argument],
     describe: fn() -> Kernel,
 ) -> Result<R, Error> {
     let mut results = Words::default();
     results.pad(R::WORDS);
-    launch_untyped(device, given, describe, &mut results.0)?;
+    launch_untyped(device, grid, given, describe, &mut results.0)?;
     Ok(R::read(&results.0))
 }
 
 fn launch_untyped(
     device: &Device,
+    grid: Option<Grid>,
     given: &mut [&mut dyn Argument],
     describe: fn() -> Kernel,
     results: &mut [u64],
 ) -> Result<(), Error> {
     let mut arguments = Arguments::default();
+    let mut block = None;
+    if let Some((blocks, threads)) = grid.map(Grid::checked).transpose()? {
+        arguments.words.0.extend(blocks.into_iter().chain(threads.map(u64::from)));
+        block = Some(device.block_shape(describe as usize, threads));
+    }
     given.iter_mut().for_each(|argument| argument.add_to(&mut arguments));
     // Two functions have one address only if they do the same, so the address can stand for the kernel.
-    let translate = || front::translate(&describe(), &library::routines(), device.backend().audience());
-    device.launch(describe as usize, translate, &arguments.words.0, &mut arguments.slices, results)
+    let translate = || {
+        let kernel = describe();
+        front::translate(
+            &Kernel { options: Options { block, ..kernel.options }, ..kernel },
+            &library::routines(),
+            device.backend().audience(),
+        )
+    };
+    device.launch((describe as usize, block), translate, &arguments.words.0, &mut arguments.slices, results)
 }
 
 type DescribeType = fn() -> Type;

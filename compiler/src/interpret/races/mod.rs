@@ -11,15 +11,17 @@ use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 use std::{fmt, rc::Rc};
 
-const WARP_THREADS: u32 = 32;
-
 /// Two accesses of one element, whose order a device is free to choose.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[error(
     "data race on element {element} of `{memory}`: {}, and {}; \
-     give each iteration its own elements, write the results to a second slice, or use atomics",
+     {advice}",
     accesses[0],
-    accesses[1]
+    accesses[1],
+    advice = match accesses[0].is_in_grid {
+        true => "give each thread its own elements, put a barrier between two of one block, or use atomics",
+        false => "give each iteration its own elements, write the results to a second slice, or use atomics",
+    }
 )]
 #[non_exhaustive]
 pub struct Race {
@@ -37,19 +39,26 @@ pub struct Race {
 pub struct RacingAccess {
     /// Where it is in the source.
     pub location: Location,
-    /// The indices of the parallel loop or reduction, one for each dimension.
+    /// The indices of the parallel loop or reduction, one for each dimension. In a grid kernel, the numbers of the
+    /// block and of its thread.
     pub iteration: Vec<usize>,
     /// Whether it writes, rather than only reads.
     pub writes: bool,
     /// Whether it is atomic.
     pub is_atomic: bool,
+    is_in_grid: bool,
 }
 
 impl fmt::Display for RacingAccess {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         let verb = if self.writes { "writes" } else { "reads" };
         let manner = if self.is_atomic { " atomically" } else { "" };
-        write!(f, "{} {verb} it{manner} at {}", super::Iteration(&self.iteration), self.location)
+        write!(
+            f,
+            "{} {verb} it{manner} at {}",
+            super::Iteration { indices: &self.iteration, is_in_grid: self.is_in_grid },
+            self.location
+        )
     }
 }
 
@@ -96,7 +105,6 @@ pub struct Touch {
 
 /// The threads of the current block that pass a barrier.
 #[derive(Clone, Copy, Debug)]
-#[cfg_attr(not(test), allow(dead_code))]
 pub enum Scope {
     Block,
     /// Those whose number divided by 32 is this.
@@ -161,18 +169,20 @@ impl Clock {
 pub struct Detector<'a> {
     histories: FxHashMap<Memory, History<'a>>,
     clock: Clock,
+    is_grid: bool,
 }
 
 impl<'a> Detector<'a> {
     /// Watches what `function` can race on: the memories that it writes and that threads share.
-    pub fn new(module: &'a Module, function: &Function) -> Self {
-        let mut detector = Self::default();
-        function.walk(&function.body.insts, &mut |_, data| {
+    pub fn new(module: &'a Module, function: &'a Function) -> Self {
+        let mut detector = Self { is_grid: module.options.block.is_some(), ..Self::default() };
+        module.walk_with_phases(function, &mut |_, data| {
             let Some((Access { memory, .. }, Mode { writes: true, .. })) = Mode::of(&data.op) else { return };
             let data = &module.memories[memory];
             match data.kind {
                 MemoryKind::Argument { .. } | MemoryKind::Scratch(_) => detector.watch(memory, data, false),
-                MemoryKind::Private(_) | MemoryKind::Constant(_) => {}
+                MemoryKind::Shared { is_users: true, .. } => detector.watch(memory, data, true),
+                MemoryKind::Private(_) | MemoryKind::Constant(_) | MemoryKind::Shared { .. } => {}
             }
         });
         detector
@@ -194,7 +204,6 @@ impl<'a> Detector<'a> {
     }
 
     /// Says that all the threads of `scope` have reached a barrier.
-    #[cfg_attr(not(test), allow(dead_code))]
     pub fn barrier(&mut self, scope: Scope) {
         self.clock.time += 1;
         match scope {
@@ -210,7 +219,8 @@ impl<'a> Detector<'a> {
         let visits = history.visits.entry(at).or_default();
         if let Some(earlier) = visits.iter().find(|old| mode.conflicts_with(old.mode) && !clock.follows(old)) {
             let element = (at / u64::from(history.data.element_bytes)) as usize;
-            return Err(Box::new(Race { memory: history.data.name, element, accesses: [earlier, &visit].map(report) }));
+            let accesses = [earlier, &visit].map(|visit| report(visit, self.is_grid));
+            return Err(Box::new(Race { memory: history.data.name, element, accesses }));
         }
         // Whatever would race with one of these will race with the new one.
         visits.retain(|old| !(mode.covers(old.mode) && clock.follows(old)));
@@ -227,9 +237,12 @@ impl<'a> Detector<'a> {
     }
 }
 
-fn report(&Visit { ref accessor, mode: Mode { writes, is_atomic }, location, .. }: &Visit) -> RacingAccess {
+fn report(
+    &Visit { ref accessor, mode: Mode { writes, is_atomic }, location, .. }: &Visit,
+    is_in_grid: bool,
+) -> RacingAccess {
     let iteration = accessor.iteration.iter().map(|&index| index as usize).collect();
-    RacingAccess { location, iteration, writes, is_atomic }
+    RacingAccess { location, iteration, writes, is_atomic, is_in_grid }
 }
 
 #[cfg(test)]

@@ -66,10 +66,15 @@ impl Builder {
         self.forget_reads();
         let (label, indices) = self.open(Op::Parallel, bounds, &vec![Scalar::U64.into(); bounds.len() / 2]);
         for (&index, bounds) in indices.iter().zip(bounds.chunks(2)) {
-            let inside = self.compare(CompareOp::Lt, index, bounds[1]);
-            self.learn(inside, true);
+            self.assume_below(index, bounds[1]);
         }
         (label, indices)
+    }
+
+    /// Notes that `index < end` in the rest of this region.
+    pub fn assume_below(&mut self, index: Value, end: Value) {
+        let inside = self.compare(CompareOp::Lt, index, end);
+        self.learn(inside, true);
     }
 
     /// Ends the innermost region with a jump. It does nothing where control cannot get.

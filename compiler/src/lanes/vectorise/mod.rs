@@ -120,6 +120,13 @@ impl<'a, 'b> Vectoriser<'a, 'b> {
                 let operands: Values = operands.iter().map(|&operand| self.uniform(operand)).collect();
                 return self.output.dispatch(function, false, &operands);
             }
+            Op::Threads { function, dimensions } => {
+                let operands: Values = operands.iter().map(|&operand| self.uniform(operand)).collect();
+                let (counts, arguments) = operands.split_at(dimensions.into());
+                return super::driver::run_threads(self.output, function, counts, arguments);
+            }
+            // The phase before it has ended.
+            Op::Barrier(_) => return,
             Op::Load(access) => self.load(access, operands[0], data.results[0]),
             Op::Const(_) | Op::Undefined => {
                 let ty = self.source.ty(data.results[0]);

@@ -9,12 +9,13 @@ pub struct Output<'a> {
     pub module: &'a Module,
     pub emitter: &'a dyn Emitter,
     pub builder: Builder,
+    /// How many indices a fault is reported with.
     pub(super) dimensions: usize,
     pub(super) variant: Variant,
     pub(super) layout: abi::Frame,
     pub(super) frame: Value,
     bases: SecondaryMap<Memory, Option<Value>>,
-    /// The offset in the frame of each private memory, for each number of lanes.
+    /// The offset in the frame of each private or shared memory, for each number of copies.
     privates: FxHashMap<(Memory, u32), u64>,
 }
 
@@ -74,11 +75,14 @@ impl<'a> Output<'a> {
         emitter: &'a dyn Emitter,
     ) -> Self {
         let mut builder = Builder::new(source.name);
+        // A grid kernel's `Assert`s have the indices among their arguments.
+        let reported = if module.options.block.is_some() { 0 } else { dimensions };
         let (frame, layout) = (builder.parameter(Scalar::U64), abi::Frame::new(source, dimensions));
         let (bases, privates) = Default::default();
-        let mut output = Self { module, emitter, builder, dimensions, variant, layout, frame, bases, privates };
+        let mut output =
+            Self { module, emitter, builder, dimensions: reported, variant, layout, frame, bases, privates };
         let table = output.word(abi::MEMORIES).load(&mut output.builder, Scalar::U64);
-        source.walk(&source.body.insts, &mut |_, data| {
+        module.walk_with_phases(source, &mut |_, data| {
             if let Op::Load(Access { memory, .. }) | Op::Store(Access { memory, .. }) = data.op {
                 let entry = Pointer::new(&mut output.builder, table, 8 * memory.index() as i32);
                 output.bases[memory].get_or_insert_with(|| entry.load(&mut output.builder, Scalar::U64));
@@ -128,13 +132,15 @@ impl<'a> Output<'a> {
 
     /// The address of `memory`. A private one holds each of its scalars once for each lane, side by side.
     pub(super) fn base(&mut self, memory: Memory, gang: Gang) -> Value {
-        let MemoryKind::Private(bytes) = self.module.memories[memory].kind else {
-            return self.bases[memory].expect("loaded on entry");
+        let (bytes, copies) = match self.module.memories[memory].kind {
+            MemoryKind::Private(bytes) => (bytes, gang.lanes),
+            MemoryKind::Shared { bytes, .. } => (bytes, 1),
+            _ => return self.bases[memory].expect("loaded on entry"),
         };
         let offset = self
             .privates
-            .entry((memory, gang.lanes))
-            .or_insert_with(|| self.layout.reserve(bytes as usize * gang.lanes as usize));
+            .entry((memory, copies))
+            .or_insert_with(|| self.layout.reserve(bytes as usize * copies as usize));
         self.builder.binary_int(BinaryOp::Add, self.frame, *offset)
     }
 }

@@ -6,6 +6,7 @@
 use super::expression::{self, Expression, component, type_name};
 use super::{Globals, Names};
 use crate::ir::*;
+use crate::wgsl::{Binding, Resource};
 use cranelift_entity::SecondaryMap;
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -123,6 +124,16 @@ impl Writer<'_> {
         // An expression may move to where it is used only if no store can change it.
         let (expression, may_move) = match data.op {
             Op::Cold => return,
+            Op::Barrier(scope) => {
+                let is_written = |binding: &Binding| binding.written && binding.resource != Resource::Report;
+                let mut bindings = self.globals.arrays.values().filter_map(|(_, array)| array.binding.as_ref());
+                if scope != BarrierScope::Internal && bindings.any(is_written) {
+                    self.line("storageBarrier();");
+                }
+                return self.line("workgroupBarrier();");
+            }
+            Op::Shuffle => (Expression::call("subgroupShuffle", operands.into_iter().take(2)), false),
+            Op::Ballot => (Expression::primary(format!("subgroupBallot({}).x", operands[0].text)), false),
             Op::Load(access) | Op::Store(access) | Op::Atomic(_, access) => self.access(data, access.memory),
             Op::Call(callee) => (Expression::call(&self.globals.functions[callee], operands), true),
             // WGSL evaluates constant vectors itself, and refuses to let them wrap.

@@ -4,7 +4,7 @@ mod expression;
 mod function;
 mod names;
 
-use super::{Resource, Shader, memory::Array, program::Program};
+use super::{Resource, memory::Array, program::Program};
 use crate::ir::*;
 use cranelift_entity::SecondaryMap;
 use expression::type_name;
@@ -37,7 +37,7 @@ pub fn shader(program: &Program, arrays: &[Array]) -> String {
     for id in module.functions.keys() {
         text += "\n";
         if id == module.entry {
-            text += &format!("@compute @workgroup_size({})\n", Shader::GROUP_THREADS);
+            text += &format!("@compute @workgroup_size({})\n", program.group.threads);
         }
         text += &function::write(&globals, names.clone(), id);
     }
@@ -59,6 +59,7 @@ fn declaration(name: &str, array: &Array) -> String {
     let element = if array.atomic { format!("atomic<{}>", type_name(array.element)) } else { type_name(array.element) };
     let len = array.len.map_or(String::new(), |len| format!(", {len}"));
     let space = match &array.binding {
+        None if array.is_workgroups => "workgroup",
         None => "private",
         Some(binding) => match binding.resource {
             Resource::Launch(bytes) => return format!("var<uniform> {name}: array<vec4<u32>, {}>;\n", bytes / 16),
