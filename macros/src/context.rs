@@ -3,7 +3,7 @@
 use proc_macro_crate::{FoundCrate, crate_name};
 use proc_macro2::{Span, TokenStream};
 use quote::{format_ident, quote};
-use syn::Type;
+use syn::{LitStr, Type};
 
 #[derive(Clone)]
 pub struct Context {
@@ -16,6 +16,8 @@ pub struct Context {
     /// What `Self` stands for, inside an `impl`.
     pub self_type: Option<Type>,
     pub methods: Methods,
+    /// The function's own WGSL body.
+    pub wgsl: Option<LitStr>,
 }
 
 /// Whose the methods are that get siblings here, which decides what can hide them.
@@ -40,6 +42,7 @@ impl Context {
             is_library: false,
             self_type: None,
             methods: Methods::OfTrait,
+            wgsl: None,
         }
     }
 
@@ -50,6 +53,7 @@ impl Context {
             is_library: true,
             self_type: None,
             methods: Methods::OfLibraryTrait,
+            wgsl: None,
         }
     }
 

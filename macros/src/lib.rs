@@ -24,7 +24,7 @@ mod traits;
 use context::Context;
 use proc_macro2::TokenStream;
 use quote::quote;
-use syn::{Error, Item, Result};
+use syn::{Error, Item, LitStr, MetaNameValue, Result};
 
 /// Makes a free function an entry point: `name::launch(&device, arguments...)` runs it on a device.
 ///
@@ -52,15 +52,19 @@ pub fn kernel(options: proc_macro::TokenStream, item: proc_macro::TokenStream) -
 /// Marks a `fn`, `impl`, `trait`, `struct` or `enum` that kernels use. It stays usable as plain Rust.
 ///
 /// A trait whose supertraits are marked needs `#[device(dyn)]` before kernels can call it through `dyn`.
+///
+/// On a free function, `#[device(wgsl = "return fma(a, b, c);")]` gives the statements that a GPU's parallel loops run in
+/// place of the Rust body.
 #[proc_macro_attribute]
 pub fn device(options: proc_macro::TokenStream, item: proc_macro::TokenStream) -> proc_macro::TokenStream {
     expand(item, |item| {
         let is_object = options.to_string() == "dyn" && matches!(item, Item::Trait(_));
-        if !options.is_empty() && !is_object {
-            let advice = "the one option of `#[device]` is `dyn`, on a trait";
+        let wgsl = wgsl_option(options.clone()).filter(|_| matches!(item, Item::Fn(_)));
+        if !options.is_empty() && !is_object && wgsl.is_none() {
+            let advice = "the options of `#[device]` are `dyn`, on a trait, and `wgsl = \"...\"`, on a free function";
             return Err(Error::new_spanned(TokenStream::from(options), advice));
         }
-        let context = Context::user();
+        let context = Context { wgsl, ..Context::user() };
         match item {
             Item::Fn(function) => {
                 let twin = sibling::twin(&context, &function, quote!());
@@ -79,6 +83,11 @@ pub fn device(options: proc_macro::TokenStream, item: proc_macro::TokenStream) -
             )),
         }
     })
+}
+
+fn wgsl_option(options: proc_macro::TokenStream) -> Option<LitStr> {
+    let MetaNameValue { path, value, .. } = syn::parse(options).ok()?;
+    syn::parse2(quote!(#value)).ok().filter(|_| path.is_ident("wgsl"))
 }
 
 /// Makes a closure that a launch can take, for a parameter whose type has an `Fn` bound.

@@ -29,6 +29,18 @@ pub struct Function {
     /// The name of each binding, closures' included.
     pub bindings: Vec<String>,
     pub routine: Routine,
+    pub wgsl: Option<OwnWgsl>,
+}
+
+/// What a GPU runs in place of a function's body.
+#[derive(Serialize, Deserialize)]
+pub struct OwnWgsl {
+    pub at: At,
+    pub body: String,
+    /// Their names.
+    pub parameters: Vec<String>,
+    /// Its type.
+    pub result: Fact,
 }
 
 impl Function {

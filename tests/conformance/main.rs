@@ -26,6 +26,7 @@ mod names;
 mod objects;
 mod other_crate;
 mod own_iterators;
+mod own_wgsl;
 mod parallel_loops;
 mod programs;
 mod races;

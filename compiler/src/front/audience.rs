@@ -1,8 +1,8 @@
 //! What the front end emits for one kind of device only.
 
 use super::value::{Place, Value};
-use super::{Evaluator, Flow};
-use crate::ir::{self, Note, Op};
+use super::{Evaluator, Flow, Instance, Witness, location};
+use crate::ir::{self, Note, Op, OwnWgsl};
 
 /// The kind of device that a kernel is translated for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -16,6 +16,21 @@ pub enum Audience {
 }
 
 impl Evaluator<'_> {
+    /// Gives `None` where the Rust body is to run. That includes all serial code, since the host may be the one to run it.
+    pub(super) fn call_own_wgsl(&mut self, callee: &Instance, arguments: &[Value]) -> Option<Value> {
+        let syntax = callee.syntax;
+        let wgsl = syntax.wgsl.as_ref().filter(|_| self.audience == Audience::Gpu && self.nesting.parallels > 0)?;
+        let Witness::Type(result) = callee.witnesses[wgsl.result as usize] else {
+            panic!("a witness is not of a type")
+        };
+        let operands: ir::Values = arguments.iter().map(Value::leaf).collect();
+        let types = operands.iter().map(|&operand| self.builder.ty(operand));
+        let parameters = wgsl.parameters.iter().map(String::as_str).zip(types).collect();
+        let own =
+            OwnWgsl { name: &syntax.name, location: location(syntax, &wgsl.at), parameters, result, body: &wgsl.body };
+        Some(Value::Leaf(self.builder.op(Op::OwnWgsl(own.into()), &operands, result)))
+    }
+
     pub(super) fn note(&mut self, note: Note, operands: &[ir::Value]) {
         if self.audience == Audience::Checker && self.nesting.parallels > 0 {
             self.builder.effect(Op::Note(note), operands);

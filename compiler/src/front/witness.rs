@@ -9,6 +9,8 @@ use std::sync::Arc;
 pub enum Witness {
     /// A scalar type.
     Scalar(Scalar),
+    /// A scalar or a vector type.
+    Type(crate::ir::Type),
     /// An array's length, or how many references lead to something that is none.
     Count(usize),
     /// The answer to a question that the syntax asks.

@@ -322,6 +322,21 @@ pub struct Access {
     pub offset: u32,
 }
 
+/// A function that the user has written in WGSL.
+#[derive(Debug, PartialEq, Eq, Hash)]
+pub struct OwnWgsl {
+    /// The user's name for it.
+    pub name: &'static str,
+    /// Where the text is.
+    pub location: Location,
+    /// The name and type of each.
+    pub parameters: Vec<(&'static str, Type)>,
+    /// What it gives.
+    pub result: Type,
+    /// Its statements, which have not been checked.
+    pub body: &'static str,
+}
+
 /// What an [`Op::Note`] says. Each variant lists its operands.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Note {
@@ -373,6 +388,8 @@ pub enum Op {
     Note(Note),
     /// The arguments. Gives the results. The front end pastes in every callee, so only shaders' routines are called.
     Call(FunctionId),
+    /// The arguments. It has no effect, but is not pure, since it may not end. Found only in a GPU's dispatches.
+    OwnWgsl(Arc<OwnWgsl>),
     /// `depth`. Runs the region of this `Loop` around it anew, with its own values and variables, until that breaks out.
     /// The depth is a `U64` below [`MAX_RECURSION`], which no other `Recurse` that is under way has.
     Recurse(Label),

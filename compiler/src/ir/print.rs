@@ -40,6 +40,7 @@ impl Display for Op {
             Self::Store(access) => format!("store {}", place(*access)),
             Self::Dispatch { function, dimensions } => format!("dispatch {function} in {dimensions}d"),
             Self::Threads { function, dimensions } => format!("threads {function} in {dimensions}d"),
+            Self::OwnWgsl(own) => format!("wgsl {}", own.name),
             Self::Register(op) => format!("{op:?}"),
             _ => format!("{self:?}").replace('(', " ").replace(')', ""),
         };

@@ -160,6 +160,7 @@ impl Verifier<'_> {
                 *depth == index && self.targets.contains_key(&Target::Continue(*label))
             }
             (Op::Call(function), ..) => callee(*function) == (operands, &results),
+            (Op::OwnWgsl(own), _, [ty]) => own.result == *ty && own.parameters.iter().map(|(_, ty)| ty).eq(&operands),
             (Op::Get(variable), [], [ty]) | (Op::Set(variable), [ty], []) => {
                 self.function.variables[*variable].0 == *ty
             }

@@ -86,7 +86,7 @@ pub fn wrap(plan: &Plan, source: &Function, dimensions: usize) -> Program {
 }
 
 fn has_loop(function: &Function) -> bool {
-    function.contains(&function.body.insts, &|data| matches!(data.op, Op::Loop(_)))
+    function.contains(&function.body.insts, &|data| matches!(data.op, Op::Loop(_) | Op::OwnWgsl(_)))
 }
 
 /// A copy of `source` that notes its fault in `note`, and leaves its results in the report.

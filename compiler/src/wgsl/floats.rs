@@ -38,6 +38,11 @@ pub fn legalise(program: &mut Program) {
                 let result = arithmetic(program, builder, &site, ty);
                 exact(program, builder, result)
             }
+            // The user's last operation must not be fused with the kernel's next.
+            Op::OwnWgsl(_) if ty.scalar.is_float() && !program.module.options.fast_math => {
+                let result = builder.op(site.data.op.clone(), site.operands, ty);
+                exact(program, builder, result)
+            }
             _ => return None,
         };
         Some(one(mended))

@@ -58,6 +58,8 @@ pub struct Shader {
     pub shared_bytes: u32,
     /// The WGSL.
     pub source: String,
+    /// What must compile before it is tried.
+    pub trials: Vec<super::Trial>,
     /// The bindings of group 0, in order.
     pub bindings: Vec<Binding>,
     /// How many scalars it leaves in the report.

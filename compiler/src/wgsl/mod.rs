@@ -16,6 +16,7 @@ mod types;
 mod write;
 
 pub use interface::{Binding, Group, Outcome, Resource, Shader, Window};
+pub use write::Trial;
 
 use crate::{Diagnostic, Plan, ir::*};
 
@@ -69,6 +70,7 @@ fn translate(plan: &Plan, function: FunctionId, dimensions: usize, features: Fea
         function,
         name: source.name,
         source: write::shader(&program, &arrays),
+        trials: write::trials(&program.module),
         bindings: arrays.iter().filter_map(|array| array.binding.clone()).collect(),
         results: source.results.len(),
     })

@@ -9,6 +9,7 @@ mod expr;
 mod facts;
 mod macros;
 mod operator;
+mod own_wgsl;
 mod path;
 mod pattern;
 mod scope;
@@ -57,6 +58,7 @@ pub fn describe(context: &Context, attributes: &[Attribute], signature: &Signatu
 
     let patterns: Vec<Pat> = signature.inputs.iter().map(parameter_pattern).collect();
     let (parameters, Lowered { shadow, syntax: routine }) = walk.routine(&patterns, |walk| walk.block(block));
+    let wgsl = context.wgsl.as_ref().map(|text| walk.own_wgsl(text, signature));
     let (at, support) = (walk.at(signature.ident.span()), &context.support);
     let Walk { facts, files, errors, scopes, macros, quotations, primitives, probes, .. } = walk;
     if !errors.is_empty() {
@@ -64,7 +66,8 @@ pub fn describe(context: &Context, attributes: &[Attribute], signature: &Signatu
     }
     let (name, is_library) = (signature.ident.unraw().to_string(), context.is_library);
     let ((bindings, mentions), (witnesses, facts)) = (scopes.finish(), facts.finish());
-    let syntax = Literal::byte_string(&tree::Function { name, files, at, is_library, bindings, routine }.encode());
+    let syntax =
+        Literal::byte_string(&tree::Function { name, files, at, is_library, bindings, routine, wgsl }.encode());
     let (arguments, result) = ((0..patterns.len()).map(parameter_witness), result_witness());
     let receiver =
         if patterns.is_empty() { quote!(__k::Witness::<()>) } else { parameter_witness(0).into_token_stream() };

@@ -27,6 +27,7 @@ impl Kernel {
         let plan = Plan::for_gpu(module, gpu.subgroup)?;
         let (mut pipelines, mut tables) = (FxHashMap::default(), FxHashMap::default());
         for shader in wgsl::compile(&plan, gpu.features)? {
+            shader.trials.iter().try_for_each(|trial| gpu.try_out(trial))?;
             gpu.shaders.lock().unwrap_or_else(PoisonError::into_inner).push(shader.source.clone());
             for binding in &shader.bindings {
                 if let Resource::Table(bytes) = &binding.resource

@@ -5,6 +5,7 @@ mod launch;
 mod memory;
 #[cfg(test)]
 mod tests;
+mod trial;
 
 use crate::Error;
 use crate::backend::{Adapter, Backend, Executable};

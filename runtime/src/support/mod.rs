@@ -6,6 +6,7 @@ mod callee;
 mod derived;
 pub mod hiding;
 mod object;
+mod own_wgsl;
 pub mod probe;
 pub mod read;
 mod referent;

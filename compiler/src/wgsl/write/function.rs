@@ -136,6 +136,7 @@ impl Writer<'_> {
             Op::Ballot => (Expression::primary(format!("subgroupBallot({}).x", operands[0].text)), false),
             Op::Load(access) | Op::Store(access) | Op::Atomic(_, access) => self.access(data, access.memory),
             Op::Call(callee) => (Expression::call(&self.globals.functions[callee], operands), true),
+            Op::OwnWgsl(ref own) => (Expression::call(&self.globals.own[&**own], operands), true),
             // WGSL evaluates constant vectors itself, and refuses to let them wrap.
             _ => (expression::pure(self.function, data, &operands), data.op != Op::Pack),
         };

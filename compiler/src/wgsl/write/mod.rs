@@ -3,6 +3,9 @@
 mod expression;
 mod function;
 mod names;
+mod own;
+
+pub use own::{Trial, trials};
 
 use super::{Resource, memory::Array, program::Program};
 use crate::ir::*;
@@ -16,12 +19,15 @@ struct Globals<'a> {
     program: &'a Program,
     arrays: FxHashMap<Memory, (String, &'a Array)>,
     functions: SecondaryMap<FunctionId, String>,
+    own: FxHashMap<&'a OwnWgsl, String>,
 }
 
 pub fn shader(program: &Program, arrays: &[Array]) -> String {
     let (module, mut names) = (&program.module, Names::default());
-    let mut globals = Globals { program, arrays: FxHashMap::default(), functions: SecondaryMap::new() };
-    let mut text = extensions(module, arrays);
+    let mut globals =
+        Globals { program, arrays: FxHashMap::default(), functions: SecondaryMap::new(), own: FxHashMap::default() };
+    let values = module.functions.values().flat_map(|function| function.values.values().map(|value| value.ty));
+    let mut text = extensions(values.chain(arrays.iter().map(|array| array.element)));
     let mut bindings = 0..;
     for array in arrays {
         let name = names.fresh(module.memories[array.memory].name);
@@ -34,6 +40,10 @@ pub fn shader(program: &Program, arrays: &[Array]) -> String {
     for (id, function) in &module.functions {
         globals.functions[id] = names.fresh(function.name);
     }
+    for own in own::functions(module) {
+        let name = globals.own.entry(own).or_insert(names.fresh(own.name));
+        text += &format!("\n{}", own::definition(own, name, own.body));
+    }
     for id in module.functions.keys() {
         text += "\n";
         if id == module.entry {
@@ -44,9 +54,7 @@ pub fn shader(program: &Program, arrays: &[Array]) -> String {
     text
 }
 
-fn extensions(module: &Module, arrays: &[Array]) -> String {
-    let values = module.functions.values().flat_map(|function| function.values.values().map(|value| value.ty));
-    let types = values.chain(arrays.iter().map(|array| array.element));
+fn extensions(types: impl Iterator<Item = Type>) -> String {
     let needed = types.filter_map(|ty| match ty.scalar {
         Scalar::I16 | Scalar::U16 => Some("enable wgpu_int16;\n"),
         Scalar::F64 => Some("enable wgpu_f64;\n"),
