@@ -164,10 +164,26 @@ pub struct CompoundAssign {
 #[derive(Serialize, Deserialize)]
 pub struct Panic {
     pub unless: Option<Expr>,
-    /// The text before, between and after the arguments.
-    pub pieces: Vec<String>,
-    /// Source text that follows the first piece: a position in its function's table of what `stringify!` gave.
-    pub quotation: Option<usize>,
+    pub message: Vec<Piece>,
+}
+
+/// Part of a panic's message.
+#[derive(Serialize, Deserialize)]
+pub enum Piece {
+    Text(String),
+    /// Source text: a position in its function's table of what `stringify!` gave.
+    Quotation(usize),
+    /// An operand of `assert_eq!`, which may have any type.
+    Operand(Expr),
+    Format(Format),
+}
+
+/// A format string and its arguments.
+#[derive(Serialize, Deserialize)]
+pub struct Format {
+    /// What makes the text.
+    pub text: Fact,
+    /// Those that the host does not know.
     pub arguments: Vec<Expr>,
 }
 

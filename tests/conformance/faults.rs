@@ -46,6 +46,11 @@ panics! {
 
     fn assertion(x: i32 = -4, 1) => "assertion failed: x > 0" { assert!(x > 0); x }
     fn assertion_with_values(x: i32 = -4, 0) => "{-4} is 25 too low" { assert!(x >= 0, "{{{x}}} is {} too low", -100 / x); x }
+    fn assertion_with_formats(x: f32 = -4.0, 0.0) => "x is -4, 0x0a or  -4.00 at [1, 2]" {
+        let (width, point) = (6, [1, 2]);
+        assert!(x >= 0.0, "{} is {x}, {1:#04x} or {x:width$.2} at {point:?}", "x", int2::new(10, 11).x);
+        x
+    }
     fn explicit_panic(x: bool = true, false) => "explicit panic" { if x { panic!() } x }
     fn unreachable_arm(x: u8 = 9, 0) => "internal error: entered unreachable code: 9" { match x { 0 => 1, _ => unreachable!("{x}") } }
     fn in_an_endless_loop(x: u32 = 0, 9) => "attempt to divide by zero" { loop { if 9 / x == 1 { break x } } }

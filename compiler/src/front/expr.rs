@@ -1,7 +1,7 @@
 //! Expressions and statements, evaluated in Rust's order.
 
 use super::array::range_value;
-use super::syntax::{At, Construct, Expr, Literal, Panic, Part, Statement};
+use super::syntax::{At, Construct, Expr, Literal, Part, Statement};
 use super::value::{Choice, Kind, Place, Value};
 use super::witness::{Adt, AdtKind, Variant, Witness};
 use super::{Evaluator, Flow};
@@ -258,45 +258,5 @@ impl Evaluator<'_> {
             "a kernel takes `{name}` for a struct or a variant, but none was declared with that name; \
              use the declared name, or spell a constant in UPPER_CASE and a function or a local in snake_case"
         ))
-    }
-
-    /// What is at `place`, if it is a scalar.
-    fn scalar_at(&mut self, place: &Place) -> Flow<Option<ir::Value>> {
-        Ok(match place {
-            _ if self.has_elements(place) => None,
-            _ if let Value::Leaf(leaf) = self.read(place)? => {
-                Some(leaf).filter(|&leaf| !self.builder.ty(leaf).is_vector())
-            }
-            _ => None,
-        })
-    }
-
-    fn panic(&mut self, at: &'static At, panic: &'static Panic) -> Flow<()> {
-        let holds = match &panic.unless {
-            Some(condition) => self.value(condition)?.leaf(),
-            None => self.truth(false),
-        };
-        let assert = |this: &mut Self, holds| {
-            let quotation = panic.quotation.map_or("", |position| this.frame().instance.syntax.quotations[position]);
-            let (mut pieces, mut shown) = (vec![format!("{}{quotation}", panic.pieces[0])], Vec::new());
-            for (argument, text) in panic.arguments.iter().zip(&panic.pieces[1..]) {
-                let (argument, _) = this.place(argument).and_then(|place| this.referent(place))?;
-                match this.scalar_at(&argument)? {
-                    Some(scalar) => {
-                        shown.push(scalar);
-                        pieces.push(text.into());
-                    }
-                    None => pieces[shown.len()] += &format!("..{text}"),
-                }
-            }
-            this.locate(at);
-            this.assert(holds, &pieces.iter().map(String::as_str).collect::<Vec<_>>(), &shown)
-        };
-        // Rust evaluates the arguments only if it panics. Where that cannot be seen, a plain check is cheaper.
-        if panic.arguments.iter().all(|expr| matches!(expr, Expr::Local(_) | Expr::Literal(..) | Expr::Constant(..))) {
-            return assert(self, holds);
-        }
-        let arm = |this: &mut Self, passed| if passed { Ok(()) } else { assert(this, holds) }.map(|()| Value::unit());
-        self.branch(holds, arm).map(drop)
     }
 }

@@ -11,7 +11,7 @@ use std::sync::Arc;
 
 impl Type {
     /// The type of each word. Those that variants share are `U64`.
-    fn words(&self) -> Vec<Scalar> {
+    pub(super) fn words(&self) -> Vec<Scalar> {
         let all = |types: &[Self]| types.iter().flat_map(Self::words).collect::<Vec<_>>();
         match self {
             Self::Scalar(scalar) => vec![*scalar],
@@ -161,7 +161,7 @@ impl Evaluator<'_> {
     }
 
     /// Adds the words of what is at `place` to `words`.
-    fn disassemble(&mut self, ty: &Type, place: &Place, words: &mut Vec<ir::Value>) -> Flow<()> {
+    pub(super) fn disassemble(&mut self, ty: &Type, place: &Place, words: &mut Vec<ir::Value>) -> Flow<()> {
         match ty {
             Type::Scalar(_) => words.push(self.read(place)?.leaf()),
             Type::Reference(_) | Type::Slice { .. } | Type::Closure(..) => {

@@ -19,6 +19,7 @@ mod expr;
 mod grid;
 mod grouping;
 mod interface;
+mod message;
 mod object;
 mod operator;
 mod parts;
@@ -200,12 +201,16 @@ impl<'a> Evaluator<'a> {
         if self.builder.known(condition) == Some(1) {
             return Ok(());
         }
-        if arguments.len() > FaultData::MAX_SHOWN {
-            return self.refuse(format!("a kernel's message can show at most {} values", FaultData::MAX_SHOWN));
-        }
         let mut message = vec![MessagePart::Text(pieces[0].into())];
         for (&argument, &text) in arguments.iter().zip(&pieces[1..]) {
             message.extend([MessagePart::Argument(self.builder.ty(argument).scalar), MessagePart::Text(text.into())]);
+        }
+        self.assert_with(condition, message, arguments)
+    }
+
+    fn assert_with(&mut self, condition: ir::Value, message: Vec<MessagePart>, arguments: &[ir::Value]) -> Flow<()> {
+        if arguments.len() > FaultData::MAX_SHOWN {
+            return self.refuse(format!("a kernel's message can show at most {} values", FaultData::MAX_SHOWN));
         }
         let iteration = self.iteration.as_deref();
         let fault = self.faults.push(FaultData {

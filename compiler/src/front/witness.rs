@@ -23,6 +23,8 @@ pub enum Witness {
     Constant(fn() -> Constant),
     /// What a call or an operator does.
     Callee(Describe),
+    /// What a format string makes of its arguments.
+    Format(fn() -> Format),
     /// The methods of the trait object that a reference becomes.
     Object(fn() -> Methods),
     /// A function, by its path, that has no sibling of its own although a name that it hides has one.
@@ -151,6 +153,14 @@ pub enum Type {
     },
     /// A closure's captures, and a function that takes them before the closure's own parameters.
     Closure(Box<Type>, Describe),
+}
+
+/// A format string, with the types of the values that a kernel gives it.
+pub struct Format {
+    /// Nested pairs: `(first, (second, ()))`.
+    pub arguments: Type,
+    /// Takes their words.
+    pub text: crate::ir::Render,
 }
 
 /// A value that the host has computed.

@@ -171,7 +171,7 @@ pub enum MemoryKind {
 }
 
 /// What a failed `Assert` reports.
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Debug)]
 pub struct FaultData {
     /// The user's line.
     pub location: Location,
@@ -182,13 +182,28 @@ pub struct FaultData {
     pub indices: Option<usize>,
 }
 
+/// Makes a format string's text from the bits of its scalars, or gives the message of the panic that this causes.
+pub type Render = fn(&[u64]) -> Result<String, String>;
+
 /// A piece of a fault's message.
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Debug)]
 pub enum MessagePart {
     /// Stands for itself.
     Text(String),
     /// Stands for the `Assert`'s next argument.
     Argument(Scalar),
+    /// Stands for what the function makes of its next arguments.
+    Formatted(Vec<Scalar>, Render),
+}
+
+impl MessagePart {
+    fn scalars(&self) -> &[Scalar] {
+        match self {
+            Self::Text(_) => &[],
+            Self::Argument(scalar) => std::slice::from_ref(scalar),
+            Self::Formatted(scalars, _) => scalars,
+        }
+    }
 }
 
 impl FaultData {
@@ -199,10 +214,7 @@ impl FaultData {
 
     /// The types of the `Assert`'s arguments.
     pub fn arguments(&self) -> impl Iterator<Item = Scalar> {
-        let shown = self.message.iter().filter_map(|part| match part {
-            MessagePart::Argument(scalar) => Some(*scalar),
-            MessagePart::Text(_) => None,
-        });
+        let shown = self.message.iter().flat_map(MessagePart::scalars).copied();
         shown.chain(std::iter::repeat_n(Scalar::U64, self.indices.unwrap_or(0)))
     }
 
@@ -215,13 +227,16 @@ impl FaultData {
     /// The message, given the bits of the `Assert`'s arguments.
     pub fn message(&self, arguments: &[u64]) -> String {
         let mut arguments = arguments.iter();
-        let text = self.message.iter().map(|part| match part {
-            MessagePart::Text(text) => text.clone(),
-            MessagePart::Argument(scalar) => {
-                scalar.show(arguments.next().expect("an argument for each part") & scalar.ones())
+        let text = self.message.iter().map(|part| {
+            let bits: Vec<u64> =
+                part.scalars().iter().zip(&mut arguments).map(|(scalar, bits)| bits & scalar.ones()).collect();
+            match part {
+                MessagePart::Text(text) => Ok(text.clone()),
+                MessagePart::Argument(scalar) => Ok(scalar.show(bits[0])),
+                MessagePart::Formatted(_, render) => render(&bits),
             }
         });
-        text.collect()
+        text.collect::<Result<_, _>>().unwrap_or_else(|panic| panic)
     }
 }
 

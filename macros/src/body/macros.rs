@@ -2,9 +2,9 @@
 
 use super::control::unit;
 use super::expr::NO_ALLOCATION;
-use super::{Lowered, Walk, lowered, optional, path::last};
+use super::{Lowered, Walk, format, lowered, optional, path::last, unzip};
 use crate::{groups, names};
-use lanecast_syntax as tree;
+use lanecast_syntax::{self as tree, Piece};
 use proc_macro2::{Span, TokenStream};
 use quote::{ToTokens, quote, quote_spanned};
 use syn::*;
@@ -15,34 +15,11 @@ const OF_STD: &str = "assert assert_eq assert_ne debug_assert debug_assert_eq de
 const UNKNOWN: &str = "a kernel can call only std's macros that assert or panic, and `matches!`; \
     make this a `#[device]` function, or have a macro write the whole kernel";
 
-/// A panic's message: one argument between each two pieces of text.
-#[derive(Default)]
-struct Message {
-    pieces: Vec<String>,
-    /// Code whose text follows the first piece.
-    quotation: Option<TokenStream>,
-    arguments: Vec<Expr>,
-    /// How many of the arguments are the user's, and so must be scalars.
-    checked: usize,
-}
+/// The pieces of a panic's message. Their shadows are statements.
+type Message = Vec<Lowered<Piece>>;
 
-impl Message {
-    fn text(text: &str) -> Self {
-        Self { pieces: vec![text.into()], ..Self::default() }
-    }
-
-    /// `summary`, and then the user's format string and arguments if there are any.
-    fn parse(summary: &str, message: &[Expr]) -> Result<Self> {
-        let separator = if summary.is_empty() || message.is_empty() { "" } else { ": " };
-        let (pieces, arguments) = parse_message(&format!("{summary}{separator}"), message)?;
-        Ok(Self { pieces, quotation: None, checked: arguments.len(), arguments })
-    }
-
-    fn show(&mut self, label: &str, argument: Expr) {
-        self.pieces.last_mut().expect("a first piece").push_str(label);
-        self.pieces.push(String::new());
-        self.arguments.push(argument);
-    }
+fn text(text: &str) -> Lowered<Piece> {
+    lowered(quote!(), Piece::Text(text.into()))
 }
 
 impl Walk<'_> {
@@ -79,22 +56,28 @@ impl Walk<'_> {
         let arguments: Vec<Expr> = groups::arguments(call)?.into_iter().collect();
         Ok(match (name, &arguments[..]) {
             ("assert", [condition]) => {
-                let quotation = Some(condition.to_token_stream());
-                self.panic(span, Some(condition), Message { quotation, ..Message::text("assertion failed: ") })
+                let quotation = lowered(quote!(), Piece::Quotation(self.quotations.len()));
+                self.quotations.push(condition.to_token_stream());
+                self.panic(span, Some(condition), |_| Ok(vec![text("assertion failed: "), quotation]))?
             }
-            ("assert", [condition, message @ ..]) => self.panic(span, Some(condition), Message::parse("", message)?),
+            ("assert", [condition, message @ ..]) => {
+                self.panic(span, Some(condition), |walk| walk.message("", message))?
+            }
             ("assert_eq", [left, right, message @ ..]) => {
                 self.assert_comparison(span, [left, right], quote_spanned!(span=> ==), message)?
             }
             ("assert_ne", [left, right, message @ ..]) => {
                 self.assert_comparison(span, [left, right], quote_spanned!(span=> !=), message)?
             }
-            ("panic", []) => self.panic(span, None, Message::text("explicit panic")),
-            ("panic", message) => self.panic(span, None, Message::parse("", message)?),
-            ("todo", message) => self.panic(span, None, Message::parse("not yet implemented", message)?),
-            ("unimplemented", message) => self.panic(span, None, Message::parse("not implemented", message)?),
-            ("unreachable", message) => {
-                self.panic(span, None, Message::parse("internal error: entered unreachable code", message)?)
+            ("panic" | "todo" | "unimplemented" | "unreachable", message) => {
+                let summary = match name {
+                    "todo" => "not yet implemented",
+                    "unimplemented" => "not implemented",
+                    "unreachable" => "internal error: entered unreachable code",
+                    _ if message.is_empty() => "explicit panic",
+                    _ => "",
+                };
+                self.panic(span, None, |walk| walk.message(summary, message))?
             }
             ("primitive" | "lanewise", [primitive, operands @ ..]) => {
                 let (shadows, operands) = self.exprs(operands);
@@ -123,19 +106,40 @@ impl Walk<'_> {
         op: TokenStream,
         message: &[Expr],
     ) -> Result<Lowered> {
-        let mut message = Message::parse(&format!("assertion `left {op} right` failed"), message)?;
         let [left, right] = ["left", "right"].map(|name| Ident::new(name, Span::mixed_site().located_at(span)));
-        message.show("\n  left: ", parse_quote!(#left));
-        message.show("\n right: ", parse_quote!(#right));
-        Ok(self.scoped(|walk| {
+        let message = |walk: &mut Self| {
+            let mut message = walk.message(&format!("assertion `left {op} right` failed"), message)?;
+            for (label, operand) in [("\n  left: ", &left), ("\n right: ", &right)] {
+                message.extend([
+                    text(label),
+                    lowered(quote!(), Piece::Operand(walk.expr(&parse_quote!(#operand)).syntax)),
+                ]);
+            }
+            Ok(message)
+        };
+        self.scoped(|walk| {
             let operands = walk.statement(&parse_quote_spanned!(span=> let (#left, #right) = (&(#a), &(#b));));
-            let check = walk.panic(span, Some(&parse_quote_spanned!(span=> *#left #op *#right)), message);
+            let check = walk.panic(span, Some(&parse_quote_spanned!(span=> *#left #op *#right)), message)?;
             let (first, second) = (operands.shadow, check.shadow);
-            lowered(
+            Ok(lowered(
                 quote!(({ #first #second })),
                 tree::Expr::Block(Vec::from_iter(operands.syntax), check.syntax.into()),
-            )
-        }))
+            ))
+        })
+    }
+
+    /// `summary`, and then the user's format string and arguments if there are any.
+    fn message(&mut self, summary: &str, message: &[Expr]) -> Result<Message> {
+        let [template, arguments @ ..] = message else { return Ok(vec![text(summary)]) };
+        let (template, separator) = (format::template(template)?, if summary.is_empty() { "" } else { ": " });
+        // Plain text spares rustc a closure.
+        let rest = if template.value().contains(['{', '}']) {
+            let Lowered { shadow, syntax } = self.format(template, arguments);
+            lowered(shadow, Piece::Format(syntax))
+        } else {
+            text(&template.value())
+        };
+        Ok(vec![text(&format!("{summary}{separator}")), rest])
     }
 
     /// A panic unless `condition` holds.
@@ -143,49 +147,14 @@ impl Walk<'_> {
         &mut self,
         span: Span,
         condition: Option<&Expr>,
-        Message { pieces, quotation, arguments, checked }: Message,
-    ) -> Lowered {
-        let at = self.at(span);
-        let ((test, unless), (shadows, arguments)) =
-            (optional(condition.map(|test| self.expr(test))), self.exprs(&arguments));
-        let quotation = quotation.map(|code| {
-            self.quotations.push(code);
-            self.quotations.len() - 1
-        });
-        let shadows = &shadows[..checked];
-        let failure = quote!({ #(__k::printable(&#shadows);)* loop {} });
-        lowered(
+        message: impl FnOnce(&mut Self) -> Result<Message>,
+    ) -> Result<Lowered> {
+        let (at, (test, unless)) = (self.at(span), optional(condition.map(|test| self.expr(test))));
+        let (shadows, message) = unzip(message(self)?);
+        let failure = quote!({ #(#shadows)* loop {} });
+        Ok(lowered(
             test.map_or(quote!((#failure)), |test| quote!((if #test {} else #failure))),
-            tree::Expr::Panic(at, tree::Panic { unless, pieces, quotation, arguments }.into()),
-        )
+            tree::Expr::Panic(at, tree::Panic { unless, message }.into()),
+        ))
     }
-}
-
-/// Splits a format string at its placeholders, and finds the expression for each.
-fn parse_message(prefix: &str, message: &[Expr]) -> Result<(Vec<String>, Vec<Expr>)> {
-    let (mut pieces, mut arguments) = (vec![prefix.to_string()], Vec::new());
-    let [template, positional @ ..] = message else { return Ok((pieces, arguments)) };
-    let unsupported =
-        || Error::new_spanned(template, "a kernel's message can use only `{}` and `{name}`, with `:?` or not");
-    let Expr::Lit(ExprLit { lit: Lit::Str(template), .. }) = template else { return Err(unsupported()) };
-    let (text, mut positional) = (template.value(), positional.iter());
-    let mut characters = text.chars().peekable();
-    while let Some(character) = characters.next() {
-        let is_brace = matches!(character, '{' | '}');
-        if !is_brace || characters.next_if_eq(&character).is_some() {
-            pieces.last_mut().expect("a first piece").push(character);
-            continue;
-        }
-        let placeholder: String = characters.by_ref().take_while(|&character| character != '}').collect();
-        let argument = match placeholder.trim_end_matches(":?") {
-            "" => positional.next().cloned(),
-            name => parse_str::<Ident>(name).ok().map(|mut name| {
-                name.set_span(template.span());
-                parse_quote!(#name)
-            }),
-        };
-        arguments.push(argument.ok_or_else(unsupported)?);
-        pieces.push(String::new());
-    }
-    if positional.next().is_some() { Err(unsupported()) } else { Ok((pieces, arguments)) }
 }

@@ -7,6 +7,7 @@ mod coerce;
 mod control;
 mod expr;
 mod facts;
+mod format;
 mod macros;
 mod operator;
 mod own_wgsl;

@@ -4,6 +4,7 @@
 mod arguments;
 mod callee;
 mod derived;
+mod format;
 pub mod hiding;
 mod object;
 mod own_wgsl;
@@ -23,6 +24,7 @@ pub use crate::library::{extensions, functions};
 pub use arguments::*;
 pub use callee::*;
 pub use derived::*;
+pub use format::{format, shown};
 pub use lanecast_compiler::front::syntax::{Source, primitives};
 pub use lanecast_compiler::front::{Adt, AdtKind, Callee, Derived, Indexing, Layout, Methods, Type, Variant};
 pub use lanecast_compiler::ir::Options;

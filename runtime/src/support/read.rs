@@ -64,6 +64,7 @@ kinds! {
     Callee[B: Body] B => Fact::Callee(B::callee);
     /// A function, its sibling and that one's body.
     Function[F, S, B: Body] (F, S, B) => paired(type_name::<F>(), type_name::<S>(), B::callee);
+    Format[A: super::Returned, F: Fn(A) -> String + Copy] (A, F) => Fact::Format(super::format::describe::<A, F>);
     Wgsl[T: super::own_wgsl::WgslType] T => Fact::Type(T::TYPE);
     Holds[] () => Fact::Holds(true);
 }

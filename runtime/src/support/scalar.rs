@@ -32,7 +32,6 @@ impl<T: Builtin> Builtin for &T {}
 impl<T: Builtin> Builtin for &mut T {}
 
 /// A scalar, or a reference to one.
-#[diagnostic::on_unimplemented(message = "a kernel's message cannot show a `{Self}`", label = "not a scalar")]
 pub trait LeadsToScalar {
     type Scalar;
 }
@@ -47,6 +46,8 @@ impl<T: LeadsToScalar> LeadsToScalar for &mut T {
 
 pub trait Number:
     Scalar
+    + Returned
+    + std::fmt::Debug
     + LeadsToScalar<Scalar = Self>
     + PartialOrd
     + Add<Output = Self>

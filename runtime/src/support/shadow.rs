@@ -24,7 +24,6 @@ signatures! {
     pub fn constant[T, F: Fn() -> T](_: Witness<F>, _: F) -> T;
     pub fn repeat[T, const N: usize](_: T) -> [T; N];
     pub fn alike[T, const N: usize](_: [T; N]) -> T;
-    pub fn printable[T: LeadsToScalar](_: &T) -> ();
     /// Gives the function `F` and its sibling `S` the same generic arguments.
     pub fn paired[A, B, F: Signature<A>, S: Signature<A, Output: Returns<F::Output, B>>](_: Witness<(F, S, B)>, _: F, _: S) -> <S::Output as Returns<F::Output, B>>::Callee<F, A>;
     /// The sibling of a scalar's method has another type for `self`, and no generic arguments to share.
