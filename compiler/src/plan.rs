@@ -44,6 +44,7 @@ impl Plan {
             kernel = passes::promote_variables(&promoted);
         }
         module.check(&kernel);
+        passes::refuse_waiting(&kernel)?;
         module.functions = passes::outline_dispatches(&kernel, serial);
         module.entry = module.functions.keys().next_back().expect("the host steps");
         module.functions.values().for_each(|function| module.check(function));

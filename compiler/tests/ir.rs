@@ -54,8 +54,7 @@ fn kernel(ty: impl Into<Type>, element: impl FnOnce(&mut Body) -> Value) -> Modu
 /// The loop that runs whole gangs on AVX-512, as each instruction's operation and result type.
 fn gang_loop(module: Module) -> String {
     let plan = Plan::new(module, SerialCode::OnHost).unwrap();
-    let function =
-        lower(&plan, plan.dispatches()[0].0, 1, Variant { general: false, huge: false }, &X86::Avx512).function;
+    let function = lower(&plan, plan.dispatches()[0].0, 1, Variant::default(), &X86::Avx512).function;
     let has_vector = |data: &InstData| data.operands.iter().any(|&operand| function.ty(operand).is_vector());
     let mut text = String::new();
     function.walk(&function.body.insts, &mut |inst, data| {

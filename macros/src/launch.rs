@@ -147,6 +147,21 @@ fn parameter(context: &Context, generics: &Generics, position: usize, input: &Fn
     };
     let reflect = quote!(#support::Reflect);
     match names::ungrouped(ty) {
+        Type::Reference(reference)
+            if let Type::Slice(TypeSlice { elem, .. }) = names::ungrouped(&reference.elem)
+                && names::is_atomic(elem) =>
+        {
+            if let Some(mutability) = reference.mutability {
+                return Err(Error::new_spanned(mutability, "a kernel can change atomics through `&`; remove `mut`"));
+            }
+            Ok(Parameter {
+                ty: quote!(impl #lanecast::Atomics<#elem>),
+                bound: None,
+                passed: quote!(&mut #support::Updates(#name, #support::Witness::<#elem>)),
+                described: quote!(<&[#elem] as #reflect>::ty),
+                name,
+            })
+        }
         Type::Reference(reference) if let Type::Slice(TypeSlice { elem, .. }) = names::ungrouped(&reference.elem) => {
             let (kind, taken, writable) = match reference.mutability {
                 None => (quote!(Reads), quote!(&(impl #lanecast::Input<#elem> + ?Sized)), false),
@@ -218,6 +233,9 @@ impl VisitMut for AnyStorage<'_> {
         let Type::Slice(TypeSlice { elem, .. }) = names::ungrouped(&reference.elem) else {
             return visit_mut::visit_type_reference_mut(self, reference);
         };
+        if names::is_atomic(elem) {
+            return;
+        }
         let support = self.support;
         (*reference.elem, self.is_found) = (parse_quote!((impl #support::Elements<Element = #elem> + ?Sized)), true);
     }

@@ -6,6 +6,8 @@ use syn::{Path, Type, TypeParamBound, ext::IdentExt};
 
 const SCALARS: &str = "bool i8 i16 i32 i64 isize u8 u16 u32 u64 usize f32 f64";
 
+const ATOMICS: &str = "AtomicU32 AtomicI32 AtomicU64 AtomicI64 AtomicUsize AtomicIsize AtomicF32 AtomicF64";
+
 /// The lane names of the vector types, which are followed by the number of lanes.
 const VECTOR_LANES: &str = "char uchar short ushort int uint long ulong half float double bool";
 
@@ -69,6 +71,10 @@ pub fn is_type(name: &Ident) -> bool {
 
 pub fn is_scalar(name: &Ident) -> bool {
     is_listed(SCALARS, name)
+}
+
+pub fn is_atomic(ty: &Type) -> bool {
+    matches!(ungrouped(ty), Type::Path(ty) if ty.path.segments.last().is_some_and(|last| is_listed(ATOMICS, &last.ident)))
 }
 
 pub fn is_scalar_method(name: &Ident) -> bool {

@@ -14,6 +14,11 @@ pub trait Backend: Send + Sync {
         if self.adapter().is_some() { Audience::Gpu } else { Audience::Cpu }
     }
 
+    /// Whether it updates the host's atomics where they are, so that other threads may use them meanwhile.
+    fn shares_host_atomics(&self) -> bool {
+        false
+    }
+
     /// `None` for a device that works in the host's memory.
     fn adapter(&self) -> Option<&dyn Adapter> {
         None

@@ -28,6 +28,14 @@ pub enum Error {
         /// What is missing.
         reason: String,
     },
+    /// Two of a launch's slices have atomics in common.
+    #[error("a launch was given the same atomics twice; pass them once, or pass parts that do not overlap")]
+    AtomicsOverlap,
+    /// The device worked on a copy of some atomics, and meanwhile another thread changed one that it changed too.
+    #[error(
+        "another thread changed an atomic while this device had a copy of it; only the CPU shares atomics with the host"
+    )]
+    AtomicsChanged,
     /// A buffer was passed to a launch on another device.
     #[error("a buffer can be used only on the `Device` that made it, or a clone of that")]
     WrongDevice,

@@ -9,6 +9,7 @@ mod library;
 #[doc(hidden)]
 #[path = "support/mod.rs"]
 pub mod __private;
+mod atomic;
 mod backend;
 mod buffer;
 mod cache;
@@ -31,6 +32,7 @@ mod special;
 mod vector;
 mod view;
 
+pub use atomic::{AtomicF32, AtomicF64, Atomics};
 pub use buffer::Buffer;
 pub use closure::Closure;
 pub use device::Device;
@@ -51,6 +53,8 @@ pub use view::{View2, View3};
 
 /// What a file with kernels needs: `use lanecast::prelude::*;`.
 pub mod prelude {
+    pub use crate::atomic::{AtomicF32, AtomicF64, AtomicI32, AtomicI64, AtomicIsize, AtomicU32, AtomicU64};
+    pub use crate::atomic::{AtomicUsize, Relaxed};
     pub use crate::grid::*;
     pub use crate::vector::*;
     pub use crate::{Buffer, Device, DeviceType, Float, Random, device, erf, f16, kernel, parallel, rsqrt};

@@ -7,6 +7,7 @@ mod harness;
 
 mod abstractions;
 mod arguments;
+mod atomics;
 mod borders;
 mod cases;
 mod checker;

@@ -267,6 +267,7 @@ impl Translator<'_> {
                 self.builder.ins().uextend(to, bits)
             }
             (&RegisterOp::Load(address), _) => self.load(address, operands, to),
+            (&RegisterOp::Atomic(op, address), _) => self.atomic(op, address, operands, to),
             (RegisterOp::Callback, &[callee, a, b]) => {
                 let signature = self.builder.import_signature(signature(self.convention, 2));
                 let call = self.builder.ins().call_indirect(signature, callee, &[a, b]);
@@ -326,6 +327,19 @@ impl Translator<'_> {
         let part = self.builder.ins().load(lanes.lane_type(), flags, at, address.displacement);
         let vector = self.builder.ins().scalar_to_vector(lanes, part);
         self.bitcast(vector, to)
+    }
+
+    fn atomic(&mut self, op: AtomicOp, address: Address, operands: &[clif::Value], to: clif::Type) -> clif::Value {
+        let (flags, at) = self.address(address, operands);
+        let displacement = self.builder.ins().iconst(types::I64, i64::from(address.displacement));
+        let at = self.builder.ins().iadd(at, displacement);
+        let ins = self.builder.ins();
+        match op {
+            AtomicOp::Swap => ins.atomic_rmw(to, flags, clif::AtomicRmwOp::Xchg, at, operands[2]),
+            AtomicOp::Update(BinaryOp::Add) => ins.atomic_rmw(to, flags, clif::AtomicRmwOp::Add, at, operands[2]),
+            AtomicOp::CompareExchange => ins.atomic_cas(flags, at, operands[2], operands[3]),
+            _ => unreachable!("{op:?} in Cranelift"),
+        }
     }
 
     fn store(&mut self, address: Address, operands: &[clif::Value]) {

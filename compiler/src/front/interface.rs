@@ -64,13 +64,13 @@ impl Evaluator<'_> {
         Ok(())
     }
 
-    /// Gives each slice in a parameter its memory. Behind a shared reference, none can be written.
+    /// Gives each slice in a parameter its memory. Behind a shared reference, only atomics can be written.
     fn add_slices(&mut self, name: &'static str, ty: &Type, is_unique: bool) -> Flow<()> {
         let known = self.slices.len();
         match ty {
             Type::Scalar(_) => {}
             Type::Slice { element, writable } => {
-                let slice = self.slice_memory(name, element, *writable && is_unique)?;
+                let slice = self.slice_memory(name, element, (*writable && is_unique) || element.holds_atomic())?;
                 self.slices.push(slice);
             }
             Type::Reference(inner) | Type::Closure(inner, _) => self.add_slices(name, inner, false)?,
@@ -135,6 +135,9 @@ impl Evaluator<'_> {
                 };
                 let len = self.assemble(&Type::Scalar(Scalar::U64), words)?.leaf();
                 Ok(Value::reference(Place::Slice { whole: whole.into(), start: self.index(0), len }))
+            }
+            Type::Reference(shared) | Type::Closure(shared, _) if shared.holds_atomic() => {
+                self.refuse("a kernel shares atomics with the host only in a slice; take a slice of one for a counter")
             }
             Type::Closure(captures, body) => {
                 Ok(Value::Record(Kind::Function(*body), [self.assemble(captures, words)?].into()))

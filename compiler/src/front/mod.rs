@@ -10,6 +10,7 @@
 
 mod access;
 mod array;
+mod atomic;
 mod audience;
 mod call;
 mod capture;

@@ -257,7 +257,7 @@ impl Evaluator<'_> {
         let mut bound = Vec::new();
         self.collect(pattern, place, false, &mut bound)?;
         for (binding, value) in bound {
-            if binding.mode == Mode::Mutable {
+            if binding.mode == Mode::Mutable || self.holds_atomic(&value) {
                 let variable = self.declare_binding(binding);
                 self.write(&variable, &value)?;
                 continue;

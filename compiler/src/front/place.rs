@@ -175,6 +175,7 @@ impl Evaluator<'_> {
     pub(super) fn borrow(&mut self, place: Place, is_mutable: bool) -> Flow<Value> {
         let place = match place {
             place if is_mutable => self.make_writable(place)?,
+            place if self.has_atomic_at(&place) => self.make_writable(place)?,
             // If this is coerced to a reborrow, the inner reference may be changed while it lives.
             place if self.holds_reference(&place) => Place::Value(self.read(&place)?),
             place => place,

@@ -1,5 +1,6 @@
 //! The few operations that the kernel standard library cannot write in Rust.
 
+use super::atomic::new_atomic;
 use super::storage::{Role, Shape};
 use super::syntax::{Expr, Primitive};
 use super::value::{Place, SMALL_ARRAY_SCALARS, Value};
@@ -21,6 +22,8 @@ impl Evaluator<'_> {
             }
             Primitive::Grid(primitive) => return self.grid_primitive(primitive, &operands),
             Primitive::Same => return Ok(operands.remove(0)),
+            Primitive::NewAtomic => return Ok(new_atomic(operands.remove(0))),
+            Primitive::Atomic(op) => return self.atomic(op, &operands[0], &operands[1..]),
             Primitive::Cold => {
                 self.builder.effect(Op::Cold, &[]);
                 return Ok(Value::unit());
@@ -104,14 +107,14 @@ impl Evaluator<'_> {
         }
     }
 
-    /// Nothing can change elements while they are shared, so a copy can stand for them.
+    /// Only atomics can change while they are shared, so a copy can stand for other elements.
     fn subarray(&mut self, elements: &Place, start: ir::Value, len: ir::Value) -> Flow<Place> {
         let (mut copy, mut size) = (Vec::new(), 0);
         for position in 0..self.builder.known(len).expect("a constant length") {
             let index = self.builder.binary_int(BinaryOp::Add, start, position);
             let element = self.element(elements, index).and_then(|element| self.read(&element))?;
             size += element.size();
-            if size > SMALL_ARRAY_SCALARS {
+            if size > SMALL_ARRAY_SCALARS || self.holds_atomic(&element) {
                 let (first, one) = (self.index(0), self.index(1));
                 let part = self.subslice(elements, start, len)?;
                 return self.chunks(&part, len, one).and_then(|chunks| self.element(&chunks, first));

@@ -137,7 +137,7 @@ pub struct Storage {
     /// How many slots each site has made in this pass.
     made: FxHashMap<(Site, Role), usize>,
     homes: usize,
-    /// The slots of recursive functions that other activations refer to, and so cannot be variables.
+    /// The slots that cannot be variables, because other activations refer to them or iterations share their atomics.
     shared: FxHashSet<SlotId>,
 }
 
@@ -271,7 +271,7 @@ impl Evaluator<'_> {
         Ok(())
     }
 
-    fn make_cell(&mut self, node: NodeId, ty: ir::Type) -> Flow<()> {
+    pub(super) fn make_cell(&mut self, node: NodeId, ty: ir::Type) -> Flow<()> {
         if self.cells.contains_key(&node) {
             return Ok(());
         }
@@ -309,7 +309,7 @@ impl Evaluator<'_> {
     }
 }
 
-fn access(memory: ir::Memory, ty: ir::Type) -> ir::Access {
+pub fn access(memory: ir::Memory, ty: ir::Type) -> ir::Access {
     ir::Access { memory, stride: ty.bytes(), offset: 0 }
 }
 

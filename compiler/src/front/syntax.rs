@@ -1,7 +1,7 @@
 //! What the macros write for each function: its syntax, and the tables that only rustc can fill in.
 #![allow(missing_docs)]
 
-use crate::ir::{BarrierScope, BinaryOp, Fusion, UnaryOp};
+use crate::ir::{AtomicOp, BarrierScope, BinaryOp, Fusion, UnaryOp};
 pub use lanecast_syntax::*;
 use std::{ops::Deref, sync::OnceLock};
 
@@ -81,6 +81,10 @@ pub enum Primitive {
     LoadVector,
     /// `&mut elements, at, vector`. The bounds must have been checked.
     StoreVector,
+    /// `bits`. Gives an atomic that holds them.
+    NewAtomic,
+    /// `&atomic`, and those of the operation. Gives what it held.
+    Atomic(AtomicOp),
     /// `body, ranges...`. A parallel loop over ranges of `usize`. The body takes one index, or a tuple of them.
     Parallel,
     /// Whether it is inside a parallel loop.
@@ -120,5 +124,5 @@ pub enum Coordinate {
 /// The names that a [`Primitive`] is written with.
 pub mod primitives {
     pub use super::{Coordinate::*, GridPrimitive::*, Primitive::*};
-    pub use crate::ir::{BarrierScope, BinaryOp::*, Fusion::*, UnaryOp::*};
+    pub use crate::ir::{AtomicOp::*, BarrierScope, BinaryOp::*, Fusion::*, UnaryOp::*};
 }

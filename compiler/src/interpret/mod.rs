@@ -73,6 +73,15 @@ pub trait Effects {
         unreachable!("a host step stores to {memory}")
     }
 
+    /// Does `op` to the scalar that lies `at` bytes into `memory`, and gives what it was.
+    fn atomic(&mut self, memory: Memory, at: u64, scalar: Scalar, op: AtomicOp, operands: &[u64]) -> u64 {
+        let old = self.load(memory, at, scalar);
+        if let Some(new) = op.apply(scalar, old, operands) {
+            self.store(memory, at, scalar, new);
+        }
+        old
+    }
+
     /// Sees each scalar before it is accessed.
     fn touch(&mut self, _touch: Touch) -> Result<(), Self::Error> {
         Ok(())
@@ -170,6 +179,11 @@ impl<'a> Interpreter<'a> {
                 let scalars = self.scalars(operands);
                 let (counts, arguments) = scalars.split_at(dimensions.into());
                 effects.threads(function, counts, arguments)?;
+            }
+            Op::Atomic(op, access) => {
+                let scalar = self.function.ty(data.results[0]).scalar;
+                let (at, values) = (place(&self.values, access, scalar, 0), self.scalars(&operands[1..]));
+                self.values[data.results[0]][0] = effects.atomic(access.memory, at, scalar, op, &values);
             }
             Op::Dispatch { function, dimensions } => {
                 let scalars = self.scalars(operands);

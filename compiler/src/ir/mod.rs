@@ -5,6 +5,7 @@
 //! region that defines it, so values leave a construct only as its results.
 
 mod arithmetic;
+mod atomic;
 mod builder;
 mod print;
 mod register;
@@ -13,6 +14,7 @@ mod types;
 mod verify;
 
 pub use arithmetic::{BinaryOp, CompareOp, Fusion, UnaryOp};
+pub use atomic::AtomicOp;
 pub use builder::{Builder, Depth};
 pub use register::{Address, RegisterOp};
 pub use types::{Scalar, Type};
@@ -152,7 +154,7 @@ pub enum MemoryKind {
     Argument {
         /// Its position among the slices.
         slice: u32,
-        /// Whether it was passed by `&mut`.
+        /// Whether it was passed by `&mut`, or holds atomics.
         writable: bool,
     },
     /// A table of constants.
@@ -393,8 +395,8 @@ pub enum Op {
     Load(Access),
     /// `index, value`
     Store(Access),
-    /// `index, value`. Replaces a `U32` with `it op value` in one step, and gives what it was. Found only in shaders.
-    Atomic(BinaryOp, Access),
+    /// `index`, and those of the [`AtomicOp`]. Gives what the scalar was. The memory is not private.
+    Atomic(AtomicOp, Access),
     /// `condition, arguments...`, all scalars. Unless the condition holds, the iteration ends here and the launch fails.
     Assert(Fault),
     /// Says that its region seldom runs.
@@ -456,6 +458,11 @@ impl Op {
             Self::Block(label) | Self::If(label) | Self::Loop(label) | Self::Parallel(label) => Some(label),
             _ => None,
         }
+    }
+
+    /// Where it goes, if it is a load, a store or an atomic.
+    pub fn access(&self) -> Option<Access> {
+        if let Self::Load(access) | Self::Store(access) | Self::Atomic(_, access) = *self { Some(access) } else { None }
     }
 
     /// Whether it has one result, which depends on its operands alone, and may run anywhere that they are visible.

@@ -38,6 +38,7 @@ impl Display for Op {
             Self::Compare(op) => format!("{op:?}"),
             Self::Load(access) => format!("load {}", place(*access)),
             Self::Store(access) => format!("store {}", place(*access)),
+            Self::Atomic(op, access) => format!("atomic {op:?} {}", place(*access)),
             Self::Dispatch { function, dimensions } => format!("dispatch {function} in {dimensions}d"),
             Self::Threads { function, dimensions } => format!("threads {function} in {dimensions}d"),
             Self::OwnWgsl(own) => format!("wgsl {}", own.name),

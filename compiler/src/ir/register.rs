@@ -2,7 +2,7 @@
 //!
 //! There, every vector is one whole register, and a `Bool` vector is the mask for vectors with as many lanes.
 
-use super::Memory;
+use super::{AtomicOp, Memory};
 use std::sync::Arc;
 
 /// `base + index * scale + displacement`, where `base` and `index` are an operation's first two operands.
@@ -51,6 +51,8 @@ pub enum RegisterOp {
     Gather(Address),
     /// `base, indices, mask, value`
     Scatter(Address),
+    /// `base, index`, and those of a `Swap`, an `Update(Add)` or a `CompareExchange` of an integer. Gives what it was.
+    Atomic(AtomicOp, Address),
     /// `function, a, b`. Calls the address `function`, with two `U64`s. Gives a `U64`.
     Callback,
 }
@@ -61,6 +63,6 @@ impl RegisterOp {
     }
 
     pub(super) fn has_effect(&self) -> bool {
-        matches!(self, Self::Store(_) | Self::MaskedStore(_) | Self::Scatter(_) | Self::Callback)
+        matches!(self, Self::Store(_) | Self::MaskedStore(_) | Self::Scatter(_) | Self::Atomic(..) | Self::Callback)
     }
 }

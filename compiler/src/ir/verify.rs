@@ -143,7 +143,10 @@ impl Verifier<'_> {
             (Op::Pack, _, [ty]) => operands == vec![Type::from(ty.scalar); ty.lanes.into()],
             (Op::Extract(lane), [a], [ty]) => *lane < a.lanes && *ty == a.scalar.into(),
             (Op::Load(access), [at], [ty]) => is_index(at) && is_aligned(access, *ty),
-            (Op::Atomic(_, access), [at, a], [ty]) => is_index(at) && a == ty && is_aligned(access, *ty),
+            (Op::Atomic(op, access), [at, values @ ..], [ty]) => {
+                let is_scalar = values.iter().chain([ty]).all(|value| *value == ty.scalar.into());
+                is_index(at) && is_scalar && op.accepts(ty.scalar, values.len()) && is_aligned(access, *ty)
+            }
             (Op::Store(access), [at, ty], []) => {
                 let kind = &self.module.memories[access.memory].kind;
                 let is_read_only =

@@ -45,12 +45,12 @@ impl Frame {
         });
         let mut frame = Self { lane_scratch: 0, bytes: 0 };
         frame.reserve(8 * (EXCHANGE + words));
-        // Room for two values of the widest type in the widest gang.
-        frame.lane_scratch = frame.reserve(2 * Self::SCRATCH_SLOT) as usize;
+        // Room for three values of the widest type in the widest gang.
+        frame.lane_scratch = frame.reserve(3 * Self::SCRATCH_SLOT) as usize;
         frame
     }
 
-    /// The distance between the two values that fit at [`Frame::lane_scratch`].
+    /// The distance between the values that fit at [`Frame::lane_scratch`].
     pub const SCRATCH_SLOT: usize = 8 * super::gang::MAX_LANES;
 
     /// Where vectors are put, to be worked on one lane at a time.

@@ -182,6 +182,9 @@ impl Rows<'_, '_> {
 
 /// Whether running an iteration twice is the same as running it once.
 fn is_repeatable(module: &Module, function: &Function) -> bool {
+    if function.contains(&function.body.insts, &|data| matches!(data.op, Op::Atomic(..))) {
+        return false;
+    }
     let (mut loaded, mut stored) = (Vec::new(), Vec::new());
     function.walk(&function.body.insts, &mut |_, data| match data.op {
         Op::Load(access) => loaded.push(access.memory),

@@ -8,7 +8,10 @@ mod driver;
 mod gang;
 mod legalise;
 pub(crate) mod shapes;
+mod sharing;
 mod vectorise;
+
+pub use sharing::{Accumulator, Sharing, atomic_memories};
 
 use crate::{Plan, ir::*, passes};
 
@@ -45,24 +48,26 @@ pub struct MachineCode {
 }
 
 /// One of the forms in which a function is compiled.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Variant {
     /// Whether it runs any iterations, under a mask. If not, it runs whole gangs away from the borders, which need
     /// neither masks nor most checks, and dispatches the general variant for the others.
     pub general: bool,
     /// Whether a slice may be too large for 32-bit offsets.
     pub huge: bool,
+    /// Which of its atomics other threads may use meanwhile.
+    pub sharing: Sharing,
 }
 
 impl Variant {
     /// How many there are.
-    pub const COUNT: usize = 4;
+    pub const COUNT: usize = 4 * Sharing::COUNT;
     /// The least size of a slice that needs [`Variant::huge`].
     pub const HUGE_BYTES: usize = 1 << 31;
 
     /// A different number below [`Variant::COUNT`] for each.
     pub fn index(self) -> usize {
-        2 * usize::from(self.huge) + usize::from(self.general)
+        4 * self.sharing as usize + 2 * usize::from(self.huge) + usize::from(self.general)
     }
 }
 
@@ -94,6 +99,7 @@ pub fn estimate_work(module: &Module, function: &Function) -> u64 {
                 Op::Const(_) | Op::Assert(_) => 0,
                 Op::Loop(_) => inner * ROUNDS_OF_A_LOOP,
                 Op::Load(_) | Op::Store(_) => 4,
+                Op::Atomic(..) => 8,
                 Op::Threads { function, .. } => {
                     estimate_work(module, &module.functions[function]) * u64::from(module.most_threads())
                 }

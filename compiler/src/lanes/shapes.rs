@@ -134,6 +134,9 @@ impl<'a> Analysis<'a> {
         {
             return Shape::Varying;
         }
+        if let Op::Atomic(..) = data.op {
+            return Shape::Varying;
+        }
         let mut steps = smallvec::SmallVec::<[i64; 4]>::new();
         for &operand in &data.operands {
             let Shape::Affine(step) = self.shapes.get(operand) else { return Shape::Varying };

@@ -28,6 +28,7 @@ fn promotable(module: &Module, source: &Function) -> FxHashSet<Memory> {
                 pinned.insert(memory)
             };
         }
+        Op::Atomic(_, access) => _ = pinned.insert(access.memory),
         // A variable cannot be set from inside a parallel loop.
         Op::Parallel(_) => source.walk(&data.regions[0].insts, &mut |_, data| {
             if let Op::Store(Access { memory, .. }) = data.op

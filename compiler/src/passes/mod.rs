@@ -13,6 +13,7 @@ mod recursion;
 mod rewrite;
 mod unroll;
 mod variables;
+mod waiting;
 
 pub use arrays::promote_arrays;
 pub use grid::{Numbering, Runner, split_at_barriers};
@@ -25,3 +26,4 @@ pub use recursion::remove_recursion;
 pub use rewrite::{Copier, copy_call, rewrite};
 pub use unroll::unroll_loops;
 pub use variables::promote_variables;
+pub use waiting::refuse_waiting;

@@ -30,7 +30,7 @@ impl<'a> Outliner<'a> {
     fn region(&mut self, copier: &mut Copier<'a>, builder: &mut Builder, region: &Region, params: &[Value]) {
         let kernel = self.kernel;
         let is_parallel = |inst: &Inst| kernel.contains(&[*inst], &|data| matches!(data.op, Op::Parallel(_)));
-        let touches = |inst: &Inst| kernel.contains(&[*inst], &|data| matches!(data.op, Op::Load(_) | Op::Store(_)));
+        let touches = |inst: &Inst| kernel.contains(&[*inst], &|data| data.op.access().is_some());
         copier.bind(builder, &region.params, params);
         for mut run in region.insts.chunk_by(|a, b| !is_parallel(a) && !is_parallel(b)) {
             if self.serial == SerialCode::OnDevice

@@ -28,13 +28,19 @@ struct Source {
     indices: u8,
     /// Whether data that differs between iterations does.
     loaded: bool,
+    /// Whether what an atomic update found does, which is how an iteration claims a place of its own.
+    claimed: bool,
 }
 
 impl BitOr for Source {
     type Output = Self;
 
     fn bitor(self, other: Self) -> Self {
-        Self { indices: self.indices | other.indices, loaded: self.loaded | other.loaded }
+        Self {
+            indices: self.indices | other.indices,
+            loaded: self.loaded | other.loaded,
+            claimed: self.claimed | other.claimed,
+        }
     }
 }
 
@@ -104,6 +110,10 @@ impl<'a> Sources<'a> {
             let mut source = data.operands.iter().fold(Source::default(), |all, &operand| all | self.values[operand]);
             match data.op {
                 Op::Load(access) | Op::Store(access) => source = self.touch(access, data, source, guard),
+                Op::Atomic(AtomicOp::Load, _) => {
+                    source = Source { loaded: source.indices != 0, claimed: false, ..source }
+                }
+                Op::Atomic(..) => source = Source { indices: u8::MAX, loaded: false, claimed: true },
                 Op::Block(label) | Op::If(label) | Op::Loop(label) => {
                     // What follows runs only for those that have not left.
                     for (left, by) in
@@ -168,7 +178,7 @@ impl<'a> Sources<'a> {
         let bytes = self.function.ty(data.results.first().copied().unwrap_or_else(|| data.operands[1])).bytes();
         self.touches.push(Touch { access, data, bytes, guard });
         let is_table = matches!(self.module.memories[access.memory].kind, MemoryKind::Constant(_));
-        Source { loaded: operands.loaded || (operands.indices != 0 && !is_table), ..operands }
+        Source { loaded: operands.loaded || (operands.indices != 0 && !is_table), claimed: false, ..operands }
     }
 
     /// Whether `index` is `start + offset`, with `offset` checked against the step between `start`s,
@@ -203,10 +213,11 @@ fn refuse_collisions(module: &Module, sources: &Sources, several: u8) -> Result<
                 .any(|load| !load.is_store() && load.overlaps(store) && load.data.operands[0] == index)
         };
         let differs = !store.guard.is_conditional && sources.values[store.data.operands[1]].indices & ignored != 0;
-        let message = if sources.values[index].loaded && !sources.stays_in_own_chunk(index) {
+        let Source { loaded, claimed, .. } = sources.values[index];
+        let message = if loaded && !claimed && !sources.stays_in_own_chunk(index) {
             format!(
                 "this stores to `{name}` at an index computed from loaded data, so two iterations may collide; if none \
-                 can, write `#[kernel(scatter)]`, and otherwise use an ordinary loop"
+                 can, write `#[kernel(scatter)]`, and otherwise use atomics or an ordinary loop"
             )
         } else if ignored != 0 && (differs || is_read()) {
             format!(

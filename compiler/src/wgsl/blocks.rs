@@ -56,7 +56,7 @@ pub fn workgroup(
         Op::Barrier(scope) => {
             let (left, has_stopped) = (builder.op(Op::Load(counter), &[first], U32), has_stopped(builder));
             let label = builder.open_if(has_stopped);
-            builder.op(Op::Atomic(BinaryOp::Max, earliest), &[first, left], U32);
+            builder.op(Op::Atomic(AtomicOp::Update(BinaryOp::Max), earliest), &[first, left], U32);
             builder.close_one_armed(label);
             builder.effect(Op::Barrier(scope), &[]);
             let fault = builder.op(Op::Load(earliest), &[first], U32);

@@ -3,6 +3,7 @@
 //! Afterwards there is no `Assert` or `Undefined`, and the dispatch's function returns nothing. A thread that faults
 //! notes why in a local and returns, so the code that reports it appears once, and not at every check.
 
+use super::atomics::becomes_loop;
 use super::blocks;
 use super::interface::{Group, launch, report};
 use super::program::{Program, load_slot, one, slot, slots};
@@ -20,8 +21,8 @@ pub fn wrap(plan: &Plan, source: &Function, dimensions: usize) -> Program {
     let mut program = Program::new(plan.module(), launch_slots, report::RESULTS + source.results.len());
     let mut fault_arguments = None;
     let mut loops = false;
-    plan.module().walk_with_phases(source, &mut |_, data| {
-        loops |= matches!(data.op, Op::Loop(_));
+    plan.module().walk_with_phases(source, &mut |function, data| {
+        loops |= matches!(data.op, Op::Loop(_)) || becomes_loop(function, data);
         if let Op::Assert(_) = data.op {
             fault_arguments = fault_arguments.max(Some(data.operands.len() - 1));
         }
@@ -163,7 +164,7 @@ fn report_fault(builder: &mut Builder, report: Memory, note: Memory, indices: &[
     let is_fine = builder.compare_int(CompareOp::Eq, noted, 0);
     builder.exit_if(is_fine, Target::Break(Label::FUNCTION), &[]);
     let ((access, index), set) = (slot(builder, report, report::FAULTED), builder.int(U32, 1));
-    let before = builder.op(Op::Atomic(Or, access), &[index, set], U32);
+    let before = builder.op(Op::Atomic(AtomicOp::Update(Or), access), &[index, set], U32);
     let is_late = builder.compare_int(CompareOp::Ne, before, 0);
     builder.exit_if(is_late, Target::Break(Label::FUNCTION), &[]);
 

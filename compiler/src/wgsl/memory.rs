@@ -38,7 +38,9 @@ struct Use {
 impl Use {
     fn of(function: &Function, data: &InstData) -> Option<Self> {
         match data.op {
-            Op::Load(access) => Some(Self { access, ty: function.ty(data.results[0]), writes: false }),
+            Op::Load(access) | Op::Atomic(AtomicOp::Load, access) => {
+                Some(Self { access, ty: function.ty(data.results[0]), writes: false })
+            }
             Op::Store(access) | Op::Atomic(_, access) => {
                 Some(Self { access, ty: function.ty(data.operands[1]), writes: true })
             }
@@ -85,10 +87,11 @@ pub fn legalise(program: &mut Program, features: Features) -> Vec<Array> {
         let index = builder.cast(site.operands[0], U32);
         let mut place = Place { builder, array, access, index };
         Some(match site.data.op {
-            Op::Load(_) => one(place.load(ty)),
+            // If anything here writes the memory, all its accesses become atomic.
+            Op::Load(_) | Op::Atomic(AtomicOp::Load, _) => one(place.load(ty)),
             Op::Atomic(op, _) => {
                 let element = place.element(0);
-                one(place.atomic(op, element, site.operands[1]))
+                one(place.atomic(op, element, &site.operands[1..]))
             }
             _ => {
                 place.store(site.operands[1]);
@@ -239,8 +242,8 @@ impl Place<'_> {
             } else {
                 // Other threads may be writing the rest of the word.
                 let not_cleared = self.builder.binary(Or, others, bits);
-                self.atomic(And, word, not_cleared);
-                self.atomic(Or, word, bits);
+                self.atomic(AtomicOp::Update(And), word, &[not_cleared]);
+                self.atomic(AtomicOp::Update(Or), word, &[bits]);
             }
         }
     }
@@ -291,8 +294,8 @@ impl Place<'_> {
         self.builder.effect(Op::Store(self.whole()), &[element, value]);
     }
 
-    fn atomic(&mut self, op: BinaryOp, word: Value, value: Value) -> Value {
+    fn atomic(&mut self, op: AtomicOp, element: Value, operands: &[Value]) -> Value {
         self.array.atomic = true;
-        self.builder.op(Op::Atomic(op, self.whole()), &[word, value], U32)
+        self.builder.op(Op::Atomic(op, self.whole()), &[&[element], operands].concat(), self.array.element)
     }
 }

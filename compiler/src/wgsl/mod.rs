@@ -3,6 +3,7 @@
 //! WGSL lacks some of the IR's types and operations and gives others a looser meaning. Passes from IR to IR close that
 //! gap, so the writer has only to spell what is left.
 
+mod atomics;
 mod blocks;
 mod entry;
 mod floats;
@@ -27,6 +28,8 @@ pub struct Features {
     pub int16: bool,
     /// `f64`. Without it, a dispatch that uses one is refused.
     pub float64: bool,
+    /// Atomics of 64 bits. Without them, a dispatch that uses one is refused.
+    pub atomic64: bool,
 }
 
 impl Features {
@@ -50,10 +53,14 @@ fn translate(plan: &Plan, function: FunctionId, dimensions: usize, features: Fea
             phases.push(&plan.module().functions[function]);
         }
     });
-    phases.into_iter().try_for_each(|function| types::require_features(function, features))?;
+    for function in phases {
+        types::require_features(function, features)?;
+        atomics::require_width(function, features)?;
+    }
     memory::require_small_locals(plan.module(), source)?;
 
     let mut program = entry::wrap(plan, source, dimensions);
+    atomics::legalise(&mut program);
     // From here on, every operation is on a scalar or on a vector that WGSL has.
     types::split_long_vectors(&mut program);
     // The routines that mend floats use integer operations that need mending in turn.

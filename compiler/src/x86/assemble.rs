@@ -217,6 +217,8 @@ impl Assembler<'_> {
     fn encode(&mut self, code: Code, places: &[Place]) {
         let mut instruction = Instruction::new();
         instruction.set_code(code);
+        instruction
+            .set_has_lock_prefix(matches!(code, Xadd_rm32_r32 | Xadd_rm64_r64 | Cmpxchg_rm32_r32 | Cmpxchg_rm64_r64));
         for (operand, &place) in (0..).zip(places) {
             match place {
                 Place::Register(register) => instruction.set_op_register(operand, register),

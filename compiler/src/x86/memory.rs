@@ -1,4 +1,4 @@
-//! Loads, stores and the callback.
+//! Loads, stores, atomics and the callback.
 
 use super::{X86, machine::*, select::*, tables};
 use crate::{ir::*, lanes::Emitter};
@@ -8,9 +8,14 @@ use regalloc2::{Operand, VReg};
 
 impl Selector<'_> {
     fn address(&mut self, Address { scale, displacement, .. }: Address, operands: &[Value]) -> Arg {
-        let has_index = self.source.ty(operands[1]).is_vector() || self.source.constant(operands[1]) != Some(0);
-        let index = has_index.then(|| self.register(operands[1]));
-        At { base: self.register(operands[0]), index, scale: if has_index { scale } else { 1 }, displacement }
+        let constant = self.source.int_constant(operands[1]).filter(|_| !self.source.ty(operands[1]).is_vector());
+        match constant.and_then(|index| i32::try_from(index * i128::from(scale) + i128::from(displacement)).ok()) {
+            Some(displacement) => At { base: self.register(operands[0]), index: None, scale: 1, displacement },
+            None => {
+                let index = Some(self.register(operands[1]));
+                At { base: self.register(operands[0]), index, scale, displacement }
+            }
+        }
     }
 
     pub fn load_or_call(&mut self, op: &RegisterOp, operands: &[Value], ty: Type) -> VReg {
@@ -74,6 +79,24 @@ impl Selector<'_> {
             }
         };
         self.add(Group::new(steps, &[], Role::Effect));
+    }
+
+    /// The assembler gives these instructions their `lock`.
+    pub fn atomic(&mut self, op: AtomicOp, address: Address, operands: &[Value], scalar: Scalar) -> VReg {
+        let (at, first, old) = (self.address(address, operands), self.any(operands[2]), self.register_of(GENERAL));
+        let (codes, source, fixed) = match op {
+            AtomicOp::Swap => ([Xchg_rm32_r32, Xchg_rm64_r64], Write(old, scalar.bytes()), None),
+            AtomicOp::Update(BinaryOp::Add) => ([Xadd_rm32_r32, Xadd_rm64_r64], Write(old, scalar.bytes()), None),
+            AtomicOp::CompareExchange => {
+                let new = Read(self.register(operands[3]), scalar.bytes());
+                ([Cmpxchg_rm32_r32, Cmpxchg_rm64_r64], new, Some(Operand::reg_fixed_def_at_start(old, RAX)))
+            }
+            _ => unreachable!("{op:?} in x86"),
+        };
+        let code = codes[usize::from(scalar.bytes() == 8)];
+        let steps = [step(Mov_r64_rm64, [Write(old, WHOLE), first]), step(code, [at, source])];
+        self.add(Group::new(steps, fixed.as_slice(), Role::Effect));
+        self.extend(old, scalar)
     }
 
     fn call(&mut self, operands: &[Value]) -> VReg {

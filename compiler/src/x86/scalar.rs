@@ -104,7 +104,7 @@ impl Selector<'_> {
     }
 
     /// Restores the upper bits, after an instruction that ignored the type.
-    fn extend(&mut self, register: VReg, scalar: Scalar) -> VReg {
+    pub fn extend(&mut self, register: VReg, scalar: Scalar) -> VReg {
         let (code, written) = tables::extend(scalar);
         if scalar.bytes() == 8 {
             register

@@ -65,6 +65,9 @@ impl BlockSink for Selector<'_> {
         let register = match (&data.op, ty) {
             (Op::Const(_) | Op::Undefined | Op::Cold | Op::Register(RegisterOp::Bytes(_)), _) => return,
             (Op::Register(op), None) => return self.store(op, &data.operands),
+            (&Op::Register(RegisterOp::Atomic(op, address)), Some(ty)) => {
+                self.atomic(op, address, &data.operands, ty.scalar)
+            }
             (Op::Register(op), Some(ty)) if !data.op.is_pure() => self.load_or_call(op, &data.operands, ty),
             (op, Some(ty)) if self.class(ty) == GENERAL => self.scalar(op, &data.operands, ty.scalar),
             (op, Some(ty)) if ty.scalar == Scalar::Bool => self.mask(op, &data.operands, ty),

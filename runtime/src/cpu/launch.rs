@@ -1,10 +1,11 @@
 //! One launch on the CPU: the host steps call back here for each dispatch, which is spread over the cores.
 
+use super::tables::{Tables, Target};
 use super::{Kernel, code, spread};
 use crate::{Error, slice::Slice};
 use lanecast_compiler::interpret::Faulted;
 use lanecast_compiler::ir::{Fault, FunctionId, MemoryKind};
-use lanecast_compiler::lanes::{Variant, abi};
+use lanecast_compiler::lanes::{Sharing, Variant, abi};
 use smallvec::SmallVec;
 use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 use std::{ptr, slice};
@@ -22,14 +23,30 @@ pub fn launch(kernel: &Kernel, scalars: &[u64], slices: &[Slice], results: &mut 
         memories.push(address.expose_provenance() as u64);
     }
     let huge = slices.iter().any(|slice| slice.bytes >= Variant::HUGE_BYTES);
-    Launch { kernel, memories: &memories, huge }.call(module.entry, false, &[], scalars, results)
+    // Atomics that were lent by `&` may be in use by other threads.
+    let is_lent = |kind: &MemoryKind| matches!(*kind, MemoryKind::Argument { slice, writable: true } if !slices[slice as usize].writable);
+    let sharing =
+        if module.memories.values().any(|memory| is_lent(&memory.kind)) { Sharing::All } else { Sharing::Nothing };
+    let sizes: SmallVec<[usize; 32]> = slices.iter().map(|slice| slice.bytes).collect();
+    Launch { kernel, memories: &memories, sizes: &sizes, huge, sharing }.call(
+        module.entry,
+        false,
+        &[],
+        scalars,
+        results,
+    )
 }
 
+#[derive(Clone, Copy)]
 struct Launch<'a> {
     kernel: &'a Kernel,
     /// The address of each memory. All are borrowed until the launch ends.
     memories: &'a [u64],
+    /// The size of each slice.
+    sizes: &'a [usize],
     huge: bool,
+    /// Which atomics other threads may use during a call.
+    sharing: Sharing,
 }
 
 /// What the callback is given.
@@ -49,7 +66,7 @@ impl Launch<'_> {
         arguments: &[u64],
         results: &mut [u64],
     ) -> Result<(), Error> {
-        let code = self.kernel.code(function, Variant { general, huge: self.huge })?;
+        let code = self.kernel.code(function, Variant { general, huge: self.huge, sharing: self.sharing })?;
         let mut context = Context { launch: self, failure: None };
         let mut header = [0; abi::EXCHANGE];
         header[abi::CALLBACK] = (callback as *const ()).expose_provenance() as u64;
@@ -96,9 +113,46 @@ impl Launch<'_> {
         // SAFETY: then come two bounds for each index, and the other parameters.
         let (bounds, arguments) =
             unsafe { exchanged(frame, 2 + routine.dimensions + params) }[2..].split_at(2 * routine.dimensions);
-        let is_grid = self.kernel.plan.module().options.block.is_some();
+        self.spread(function, bounds, &|launch, bounds| launch.call(function, general, bounds, arguments, &mut []))
+    }
+
+    /// Spreads `function` over the threads, sharing as few of its atomics between them as it can.
+    fn spread(
+        &self,
+        function: FunctionId,
+        bounds: &[u64],
+        run: &(impl Fn(&Launch, &[u64]) -> Result<(), Error> + Sync),
+    ) -> Result<(), Error> {
+        let (routine, is_grid) = (self.kernel.routine(function), self.kernel.plan.module().options.block.is_some());
         let cost = spread::Cost { work: routine.work, row_grain: if is_grid { 1 } else { spread::WHOLE_GANGS } };
-        spread::spread(bounds, cost, &|bounds| self.call(function, general, bounds, arguments, &mut []))
+        let total = spread::total_work(bounds, cost.work);
+        let threads = spread::threads(total);
+        if routine.atomics.is_empty() || (threads == 1 && self.sharing != Sharing::All) {
+            return spread::spread(bounds, cost, &|bounds| run(self, bounds));
+        }
+        let Some(tables) = Tables::new(self.targets(function), total / threads) else {
+            return spread::spread(bounds, cost, &|bounds| run(&Launch { sharing: Sharing::All, ..*self }, bounds));
+        };
+        let sharing = Sharing::NoAccumulator;
+        spread::spread(bounds, cost, &|bounds| {
+            tables.lend(self.memories, |memories| run(&Launch { memories, sharing, ..*self }, bounds))
+        })?;
+        // SAFETY: these are the targets' memories, which all threads that can reach them use only atomically.
+        unsafe { tables.combine(self.memories) };
+        Ok(())
+    }
+
+    /// The accumulators of `function`.
+    fn targets(&self, function: FunctionId) -> Vec<Target> {
+        let targets = self.kernel.routine(function).atomics.iter().filter_map(|(&memory, &accumulator)| {
+            let bytes = match self.kernel.plan.module().memories[memory].kind {
+                MemoryKind::Argument { slice, .. } => self.sizes[slice as usize],
+                MemoryKind::Scratch(bytes) => bytes as usize,
+                _ => unreachable!("threads share no other memory"),
+            };
+            Some(Target { memory: memory.as_u32() as usize, bytes, accumulator: accumulator? })
+        });
+        targets.collect()
     }
 }
 

@@ -3,13 +3,15 @@
 mod code;
 mod launch;
 mod spread;
+mod tables;
 
 use crate::backend::{Backend, Executable};
 use crate::{Error, slice::Slice};
 use code::Code;
-use lanecast_compiler::ir::{FunctionId, Module};
-use lanecast_compiler::lanes::{self, Emitter, Variant};
+use lanecast_compiler::ir::{FunctionId, Memory, Module};
+use lanecast_compiler::lanes::{self, Accumulator, Emitter, Variant};
 use lanecast_compiler::{Plan, SerialCode, cranelift::Cranelift, x86::X86};
+use std::collections::BTreeMap;
 use std::sync::{Arc, OnceLock};
 
 pub struct Cpu(Arc<dyn Emitter>);
@@ -53,12 +55,20 @@ impl Backend for Cpu {
         let plan = Plan::new(module, SerialCode::OnHost)?;
         let functions = plan.module().functions.values();
         let mut routines: Vec<_> = functions
-            .map(|function| Routine { work: lanes::estimate_work(plan.module(), function), ..Routine::default() })
+            .map(|function| Routine {
+                work: lanes::estimate_work(plan.module(), function),
+                atomics: lanes::atomic_memories(plan.module(), function),
+                ..Routine::default()
+            })
             .collect();
         for (function, dimensions) in plan.dispatches() {
             routines[function.as_u32() as usize].dimensions = dimensions.into();
         }
         Ok(Box::new(Kernel { plan, emitter: self.0.clone(), routines }))
+    }
+
+    fn shares_host_atomics(&self) -> bool {
+        true
     }
 }
 
@@ -74,6 +84,7 @@ struct Routine {
     dimensions: usize,
     /// A guess at the operations in one iteration.
     work: u64,
+    atomics: BTreeMap<Memory, Option<Accumulator>>,
     variants: [OnceLock<Result<Code, Error>>; Variant::COUNT],
 }
 
@@ -82,8 +93,11 @@ impl Kernel {
         &self.routines[function.as_u32() as usize]
     }
 
-    fn code(&self, function: FunctionId, variant: Variant) -> Result<&Code, Error> {
+    fn code(&self, function: FunctionId, mut variant: Variant) -> Result<&Code, Error> {
         let routine = self.routine(function);
+        if routine.atomics.is_empty() {
+            variant.sharing = Default::default();
+        }
         let compiled = routine.variants[variant.index()].get_or_init(|| {
             let lowered = lanes::lower(&self.plan, function, routine.dimensions, variant, &*self.emitter);
             let machine_code =

@@ -30,15 +30,25 @@ pub fn spread(
     Cost { work, row_grain }: Cost,
     run: &(impl Fn(&[u64]) -> Result<(), Error> + Sync),
 ) -> Result<(), Error> {
-    match iterations(bounds).saturating_mul(work) {
-        0 => Ok(()),
-        // Asking for the number of threads would start them.
-        total if total < LEAST_SHARED_WORK || rayon::current_num_threads() == 1 => run(bounds),
-        total => {
-            let task_work = (total / (TASKS_PER_THREAD * rayon::current_num_threads() as u64)).max(LEAST_TASK_WORK);
+    let total = total_work(bounds, work);
+    match threads(total) {
+        _ if total == 0 => Ok(()),
+        1 => run(bounds),
+        threads => {
+            let task_work = (total / (TASKS_PER_THREAD * threads)).max(LEAST_TASK_WORK);
             halve(bounds, task_work.div_ceil(work), row_grain, run)
         }
     }
+}
+
+pub fn total_work(bounds: &[u64], work: u64) -> u64 {
+    iterations(bounds).saturating_mul(work)
+}
+
+/// The most threads that share `total` operations. If it is one, that is the caller's.
+pub fn threads(total: u64) -> u64 {
+    // Asking for the number of threads would start them.
+    if total < LEAST_SHARED_WORK { 1 } else { rayon::current_num_threads() as u64 }
 }
 
 fn iterations(bounds: &[u64]) -> u64 {

@@ -55,7 +55,11 @@ impl Gpu {
         let request = adapter.request_device(&wgpu::DeviceDescriptor {
             label: Some("lanecast"),
             required_features: adapter.features()
-                & (Features::SHADER_INT64 | Features::SHADER_I16 | Features::SHADER_F64 | Features::SUBGROUP),
+                & (Features::SHADER_INT64
+                    | Features::SHADER_I16
+                    | Features::SHADER_F64
+                    | Features::SUBGROUP
+                    | Features::SHADER_INT64_ATOMIC_ALL_OPS),
             required_limits: adapter.limits(),
             ..Default::default()
         });
@@ -64,7 +68,11 @@ impl Gpu {
         let noted = Arc::clone(&loss);
         device.set_device_lost_callback(move |_, reason| _ = noted.set(reason));
         let has = |feature| device.features().contains(feature);
-        let features = wgsl::Features { int16: has(Features::SHADER_I16), float64: has(Features::SHADER_F64) };
+        let features = wgsl::Features {
+            int16: has(Features::SHADER_I16),
+            float64: has(Features::SHADER_F64),
+            atomic64: has(Features::SHADER_INT64_ATOMIC_ALL_OPS),
+        };
         let wgpu::AdapterInfo { subgroup_min_size, subgroup_max_size, .. } = adapter.get_info();
         let subgroup = (has(Features::SUBGROUP) && subgroup_min_size == subgroup_max_size).then_some(subgroup_min_size);
         Ok(Self {

@@ -29,6 +29,7 @@ macro_rules! two_forms {
 }
 
 mod array;
+mod atomic;
 mod bytes;
 mod control_flow;
 mod convert;
@@ -60,6 +61,7 @@ use lanecast_compiler::front::Routines;
 /// The traits that every shadow imports. They have no names, so they hide none of the user's.
 pub mod extensions {
     pub use super::array::ArrayMethods as _;
+    pub use super::atomic::{AtomicBitMethods as _, AtomicMethods as _};
     pub use super::control_flow::ControlFlowMethods as _;
     pub use super::convert::{Cloning as _, Conversions as _};
     pub use super::grouping::{Flattening as _, Grouping as _};

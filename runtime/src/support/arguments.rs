@@ -3,6 +3,7 @@
 //! Arguments come as trait objects, so that a kernel's own `launch` is little code for rustc to optimise.
 
 use super::{Options, Reflect, Returned, Type, Witness, Words};
+use crate::atomic::{Atomic, Lent, launch_with_atomics};
 use crate::{Device, Error, Grid, Input, Output, library, slice::Slice};
 use lanecast_compiler::front::{self, Describe, Kernel};
 use smallvec::SmallVec;
@@ -14,6 +15,7 @@ const INLINE_SLICES: usize = 32;
 pub struct Arguments<'a> {
     pub(super) words: Words,
     slices: SmallVec<[Slice<'a>; INLINE_SLICES]>,
+    atomics: SmallVec<[Lent<'a>; 4]>,
 }
 
 impl<'a> Arguments<'a> {
@@ -23,6 +25,12 @@ impl<'a> Arguments<'a> {
 
     pub fn output<T: 'a>(&mut self, slice: &'a mut (impl Output<T> + ?Sized)) {
         self.slice(slice.as_output().0);
+    }
+
+    /// Its slice is not `writable`, which tells the CPU that other threads may be using it.
+    pub(crate) fn atomics<A: Atomic>(&mut self, atomics: &'a [A]) {
+        self.atomics.push(Lent::new(self.slices.len(), atomics));
+        self.slice(Slice::of(atomics));
     }
 
     #[inline]
@@ -102,7 +110,9 @@ fn launch_untyped(
             device.backend().audience(),
         )
     };
-    device.launch((describe as usize, block), translate, &arguments.words.0, &mut arguments.slices, results)
+    launch_with_atomics(device, &arguments.atomics, &mut arguments.slices, |slices| {
+        device.launch((describe as usize, block), translate, &arguments.words.0, slices, results)
+    })
 }
 
 type DescribeType = fn() -> Type;

@@ -126,7 +126,7 @@ fn paired(plain: &'static str, sibling: &str, callee: front::Describe) -> Fact {
 fn is_sibling(sibling: &str, plain: &str) -> bool {
     let (sibling, plain) = (without_arguments(sibling), without_arguments(plain));
     if sibling.contains("lanecast::library::") {
-        return ["core::", "std::", "half::"]
+        return ["core::", "std::", "half::", "lanecast::atomic::"]
             .iter()
             .any(|std| plain.starts_with(std) || plain.contains(&format!(" as {std}")));
     }

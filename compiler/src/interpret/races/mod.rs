@@ -75,7 +75,7 @@ impl Mode {
         match *op {
             Op::Load(access) => Some((access, Self { writes: false, is_atomic: false })),
             Op::Store(access) => Some((access, Self { writes: true, is_atomic: false })),
-            Op::Atomic(_, access) => Some((access, Self { writes: true, is_atomic: true })),
+            Op::Atomic(op, access) => Some((access, Self { writes: op != AtomicOp::Load, is_atomic: true })),
             _ => None,
         }
     }

@@ -23,7 +23,7 @@ pub struct Place {
 }
 
 impl Vectoriser<'_, '_> {
-    fn place(&self, access: Access, index: Value, scalar: Scalar, component: u8) -> Place {
+    pub(super) fn place(&self, access: Access, index: Value, scalar: Scalar, component: u8) -> Place {
         let is_private = matches!(self.output.module.memories[access.memory].kind, MemoryKind::Private(_));
         let (copies, lane_bytes) =
             if is_private && self.gang.lanes > 1 { (self.gang.lanes.into(), scalar.bytes()) } else { (1, 0) };

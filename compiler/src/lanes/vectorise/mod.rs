@@ -3,6 +3,7 @@
 //! It needs a function with no variables, calls or `Parallel`. What it adds to the output works on whole registers, and
 //! has only branches that every lane takes. Code with an effect runs only while at least one lane is on.
 
+mod atomic;
 mod control;
 mod convert;
 mod faults;
@@ -35,6 +36,7 @@ struct Vectoriser<'a, 'b> {
     /// The first lane's indices, for reporting a fault.
     iteration: &'a [Value],
     values: SecondaryMap<Value, Lanes>,
+    uses: SecondaryMap<Value, u32>,
     /// The one cast that uses each of these values.
     only_casts: FxHashMap<Value, Scalar>,
     mask: Mask,
@@ -94,6 +96,7 @@ impl<'a, 'b> Vectoriser<'a, 'b> {
             gang,
             iteration,
             values,
+            uses,
             only_casts,
             mask: None,
             landings: FxHashMap::default(),
@@ -116,6 +119,7 @@ impl<'a, 'b> Vectoriser<'a, 'b> {
             Op::Cold => return self.builder().effect(Op::Cold, &[]),
             Op::Assert(fault) => return self.assert(fault, operands[0], &operands[1..]),
             Op::Store(access) => return self.store(access, operands[0], operands[1]),
+            Op::Atomic(op, access) => return self.atomic(op, access, data),
             Op::Dispatch { function, .. } => {
                 let operands: Values = operands.iter().map(|&operand| self.uniform(operand)).collect();
                 return self.output.dispatch(function, false, &operands);

@@ -1,7 +1,7 @@
 //! The function being generated: its frame, the addresses of memories, and the ways out of it.
 
 use crate::ir::*;
-use crate::lanes::{Emitter, Variant, abi, gang::Gang};
+use crate::lanes::{Emitter, Variant, abi, gang::Gang, sharing};
 use cranelift_entity::{EntityRef, SecondaryMap};
 use rustc_hash::FxHashMap;
 
@@ -14,6 +14,8 @@ pub struct Output<'a> {
     pub(super) variant: Variant,
     pub(super) layout: abi::Frame,
     pub(super) frame: Value,
+    /// The memories that other threads may use atomically meanwhile.
+    pub(super) locked: Vec<Memory>,
     bases: SecondaryMap<Memory, Option<Value>>,
     /// The offset in the frame of each private or shared memory, for each number of copies.
     privates: FxHashMap<(Memory, u32), u64>,
@@ -78,12 +80,13 @@ impl<'a> Output<'a> {
         // A grid kernel's `Assert`s have the indices among their arguments.
         let reported = if module.options.block.is_some() { 0 } else { dimensions };
         let (frame, layout) = (builder.parameter(Scalar::U64), abi::Frame::new(source, dimensions));
-        let (bases, privates) = Default::default();
+        let ((bases, privates), locked) =
+            (Default::default(), sharing::locked_memories(module, source, variant.sharing));
         let mut output =
-            Self { module, emitter, builder, dimensions: reported, variant, layout, frame, bases, privates };
+            Self { module, emitter, builder, dimensions: reported, variant, layout, frame, locked, bases, privates };
         let table = output.word(abi::MEMORIES).load(&mut output.builder, Scalar::U64);
         module.walk_with_phases(source, &mut |_, data| {
-            if let Op::Load(Access { memory, .. }) | Op::Store(Access { memory, .. }) = data.op {
+            if let Some(Access { memory, .. }) = data.op.access() {
                 let entry = Pointer::new(&mut output.builder, table, 8 * memory.index() as i32);
                 output.bases[memory].get_or_insert_with(|| entry.load(&mut output.builder, Scalar::U64));
             }

@@ -83,7 +83,7 @@ impl<'a, 'b> Vectoriser<'a, 'b> {
     }
 
     /// What gives the address of one lane of `place`.
-    fn lane_addresses(&mut self, place: Place) -> impl Fn(&mut Self, Value) -> Pointer + use<'a, 'b> {
+    pub(super) fn lane_addresses(&mut self, place: Place) -> impl Fn(&mut Self, Value) -> Pointer + use<'a, 'b> {
         let (part, stored) = (self.part(place.index), if self.output.variant.huge { Scalar::U64 } else { Scalar::U32 });
         if part.first_lane().is_none() {
             let indices = self.index_registers(place.index, stored, 4);
@@ -164,8 +164,8 @@ impl<'a, 'b> Vectoriser<'a, 'b> {
         builder.close();
     }
 
-    /// One of the frame's two places for a value whose lanes are wanted one at a time.
-    fn slot(&mut self, slot: usize) -> Pointer {
+    /// One of the frame's three places for a value whose lanes are wanted one at a time.
+    pub(super) fn slot(&mut self, slot: usize) -> Pointer {
         let (frame, at) = (self.output.frame, self.output.layout.lane_scratch() + (slot * Frame::SCRATCH_SLOT) as i32);
         Pointer::new(self.builder(), frame, at)
     }

@@ -134,6 +134,7 @@ impl Writer<'_> {
             }
             Op::Shuffle => (Expression::call("subgroupShuffle", operands.into_iter().take(2)), false),
             Op::Ballot => (Expression::primary(format!("subgroupBallot({}).x", operands[0].text)), false),
+            Op::Atomic(AtomicOp::CompareExchange, access) => return self.compare_exchange(data, access.memory),
             Op::Load(access) | Op::Store(access) | Op::Atomic(_, access) => self.access(data, access.memory),
             Op::Call(callee) => (Expression::call(&self.globals.functions[callee], operands), true),
             Op::OwnWgsl(ref own) => (Expression::call(&self.globals.own[&**own], operands), true),
@@ -153,6 +154,18 @@ impl Writer<'_> {
         }
     }
 
+    /// WGSL's own may fail although the values are equal, and must then be tried again.
+    fn compare_exchange(&mut self, data: &InstData, memory: Memory) {
+        let (call, current) = (self.access(data, memory).0.text, self.expressions[data.operands[1]].text.clone());
+        let (old, attempt) = (self.define(data.results[0]), self.names.fresh("attempt"));
+        self.line(format!("var {old} = {}();", type_name(self.function.ty(data.results[0]))));
+        self.braces("loop", |this| {
+            this.line(format!("let {attempt} = {call};"));
+            this.line(format!("{old} = {attempt}.old_value;"));
+            this.braces(format!("if {attempt}.exchanged || {old} != ({current})"), |this| this.line("break;"));
+        });
+    }
+
     /// Also says whether the memory is constant.
     fn access(&self, data: &InstData, memory: Memory) -> (Expression, bool) {
         let (name, array) = &self.globals.arrays[&memory];
@@ -164,13 +177,16 @@ impl Writer<'_> {
         };
         let value = data.operands.get(1).map(|&value| &self.expressions[value]);
         let atomic = |verb: &str| {
+            let values = data.operands[1..].iter().map(|&value| &self.expressions[value]);
             Expression::call(
                 &format!("atomic{verb}"),
-                [&Expression::primary(format!("&{place}"))].into_iter().chain(value),
+                [&Expression::primary(format!("&{place}"))].into_iter().chain(values),
             )
         };
         let expression = match (&data.op, value) {
-            (Op::Atomic(op, _), _) => atomic(&format!("{op:?}")),
+            (Op::Atomic(AtomicOp::Update(op), _), _) => atomic(&format!("{op:?}")),
+            (Op::Atomic(AtomicOp::CompareExchange, _), _) => atomic("CompareExchangeWeak"),
+            (Op::Atomic(AtomicOp::Swap, _), _) if self.uses[data.results[0]] > 0 => atomic("Exchange"),
             (_, Some(_)) if array.atomic => atomic("Store"),
             (_, None) if array.atomic => atomic("Load"),
             (_, Some(value)) => Expression::primary(format!("{place} = {}", value.text)),
