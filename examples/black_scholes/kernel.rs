@@ -14,7 +14,7 @@ pub fn black_scholes(spot: &[f32], strike: &[f32], years: &[f32], rate: f32, vol
 
 /// The standard normal distribution function, by Abramowitz and Stegun's polynomial 26.2.17.
 #[device]
-fn normal(x: f32) -> f32 {
+pub fn normal(x: f32) -> f32 {
     let t = 1.0 / (1.0 + 0.2316419 * x.abs());
     let polynomial = t * (0.31938153 + t * (-0.35656378 + t * (1.7814779 + t * (-1.8212559 + t * 1.3302745))));
     let tail = 0.3989423 * (-0.5 * x * x).exp() * polynomial;

@@ -4,8 +4,7 @@
 mod common;
 mod kernel;
 
-use anyhow::{Context, Result};
-use image::{Rgb, RgbImage};
+use anyhow::Result;
 use kernel::{mandelbrot, whole_set};
 use std::{num::NonZero, path::PathBuf, process::ExitCode};
 
@@ -36,23 +35,19 @@ fn run(Options { output, width, height, limit, device }: Options) -> Result<()> 
     let (device, width, height) = (device.open()?, usize::from(width.get()), usize::from(height.get()));
     let view = whole_set(width, height);
     let rounds = common::launch_and_check(
-        &device,
+        "launch",
         width * height,
         |rounds| mandelbrot::launch(&device, &view, width, height, limit, rounds),
         |rounds| mandelbrot(&view, width, height, limit, rounds),
         |_, launched, plain| launched == plain,
     )?;
-    let pixel = |x, y| colour(rounds[y as usize * width + x as usize], limit);
-    let picture = RgbImage::from_fn(width as u32, height as u32, pixel);
-    picture.save(&output).with_context(|| format!("cannot write {}", output.display()))?;
-    println!("wrote {}", output.display());
-    Ok(())
+    common::save(&output, width, height, |x, y| colour(rounds[y * width + x], limit))
 }
 
 /// Black inside the set, and from blue through green to red on the way to it.
-fn colour(rounds: u32, limit: u32) -> Rgb<u8> {
+fn colour(rounds: u32, limit: u32) -> [f32; 3] {
     let near = ((rounds as f32 + 1.0) / limit as f32).sqrt();
     let far = 1.0 - near;
     let channels = [9.0 * far * near.powi(3) + near.powi(6), 15.0 * (far * near).powi(2), 8.5 * far.powi(3) * near];
-    Rgb(channels.map(|channel| if rounds == limit { 0 } else { (255.0 * channel) as u8 }))
+    if rounds == limit { [0.0; 3] } else { channels }
 }

@@ -52,7 +52,7 @@ fn run(Options { first, second, output, quieter, samples, device }: Options) -> 
     let [a, b] = [&first, &second].map(|sound| in_fours(&sound.samples, len.div_ceil(4)));
     let device = device.open()?;
     let mixed = common::launch_and_check(
-        &device,
+        "launch",
         a.len(),
         |out| mix::launch(&device, &a, &b, quieter, out),
         |out| mix(&a, &b, quieter, out),

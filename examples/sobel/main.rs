@@ -40,7 +40,7 @@ fn run(Options { input, output, width, height, device }: Options) -> Result<()> 
     };
     let device = device.open()?;
     let edges = common::launch_and_check(
-        &device,
+        "launch",
         image.len(),
         |edges| sobel::launch(&device, &image, width, height, edges),
         |edges| sobel(&image, width, height, edges),

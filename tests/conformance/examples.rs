@@ -1,10 +1,13 @@
-//! The examples, run as a user runs them. Each compares its launch with the plain call, and fails if they differ.
+//! The examples, run as a user runs them. Each checks its own result, and fails if that is wrong.
 
 use crate::harness::devices;
 use hound::{SampleFormat, WavReader, WavSpec, WavWriter};
 use std::path::{Path, PathBuf};
 use std::{env, process::Command, sync::LazyLock};
 use tempfile::TempDir;
+
+#[path = "../../examples/common/mod.rs"]
+mod common;
 
 /// Runs an example in `folder`, and gives what it printed, or else its last line of errors.
 fn run(folder: &TempDir, command_line: &str) -> Result<String, String> {
@@ -21,20 +24,92 @@ fn run(folder: &TempDir, command_line: &str) -> Result<String, String> {
     if output.status.success() { Ok(printed) } else { Err(errors.lines().last().unwrap_or_default().into()) }
 }
 
-#[test]
-fn each_agrees_with_its_plain_call_on_every_device() {
-    let folder = TempDir::new().unwrap();
-    let examples = [
-        "mandelbrot --width 67 --height 31",
-        "sobel --width 131 --height 70",
-        "mix --samples 1001",
-        "black_scholes --options 999",
-    ];
-    for (example, device) in examples.iter().flat_map(|example| devices().iter().map(move |it| (example, it.name()))) {
-        let printed = run(&folder, &format!("{example} --device {device}"));
-        assert!(printed.as_ref().is_ok_and(|text| text.contains("same answer")), "{example} on {device}: {printed:?}");
+/// A test for each example, with its options and the size of the picture that it writes.
+macro_rules! examples {
+    ($($name:ident $options:literal $(=> $picture:expr)?;)*) => {
+        const NAMES: &[&str] = &[$(stringify!($name)),*];
+        $(#[test]
+        fn $name() {
+            passes_on_every_device(stringify!($name), $options, None$(.or(Some($picture)))?);
+        })*
+    };
+}
+
+// Where it may, each size leaves the last register, block or band partly empty.
+examples! {
+    black_scholes "--options 199";
+    conjugate_gradient "--size 9" => (9, 9);
+    fft "--size 8" => (8, 8);
+    heat "--size 9 --walks 2" => (9, 9);
+    mandelbrot "--width 67 --height 31" => (67, 31);
+    mandelbulb "--size 11" => (11, 11);
+    matrix_product "--size 19";
+    mix "--samples 1001";
+    n_body "--bodies 131 --steps 2 --size 40" => (40, 40);
+    newton "--size 21" => (21, 21);
+    sobel "--width 131 --height 70" => (131, 70);
+    stencil "--size 199";
+}
+
+fn passes_on_every_device(name: &str, options: &str, picture: Option<(u32, u32)>) {
+    for device in devices().iter().map(|device| device.name()) {
+        let folder = TempDir::new().unwrap();
+        let printed = run(&folder, &format!("{name} {options} --device {device}"));
+        let has_passed = |text: &String| text.contains(device) && text.contains("same answer");
+        assert!(printed.as_ref().is_ok_and(has_passed), "on {device}: {printed:?}");
+        if let Some(size) = picture {
+            let picture = image::open(folder.path().join(name).with_extension("png")).unwrap().into_rgb8();
+            assert_eq!(picture.dimensions(), size, "on {device}");
+            assert!(picture.pixels().any(|pixel| *pixel != picture[(0, 0)]), "it is blank on {device}");
+        }
     }
-    assert_eq!(image::image_dimensions(folder.path().join("mandelbrot.png")).unwrap(), (67, 31));
+}
+
+#[test]
+fn each_is_tested_and_in_the_readme_and_has_help() {
+    let (folder, readme) = (TempDir::new().unwrap(), include_str!("../../README.md"));
+    for entry in std::fs::read_dir("examples").unwrap() {
+        let path = entry.unwrap().path();
+        let name = path.file_stem().unwrap().to_str().unwrap();
+        if name != "common" {
+            assert!(NAMES.contains(&name) && readme.contains(&format!("| `{name}")), "{name}");
+            assert!(run(&folder, &format!("{name} --help")).unwrap().contains("--device"), "{name}");
+        }
+    }
+}
+
+#[test]
+fn a_wrong_element_fails_each_shared_check() {
+    let mut squares: Vec<usize> = (0..5000).map(|at| at * at).collect();
+    let outcomes = |squares: &[usize]| {
+        let launch = |out: &mut [usize]| {
+            out.copy_from_slice(squares);
+            Ok(())
+        };
+        let plain = |out: &mut [usize]| (0..5000).for_each(|at| out[at] = at * at);
+        let both = common::launch_and_check("launch", 5000, launch, plain, |_, a, b| a == b).map(drop);
+        [both, common::check(squares, |at| at * at), common::check_sample(squares, |at| at * at)]
+    };
+    outcomes(&squares).into_iter().for_each(Result::unwrap);
+    squares[4999] = 7;
+    for outcome in outcomes(&squares) {
+        assert!(outcome.unwrap_err().to_string().starts_with("element 4999 is 7, but 24990001"));
+    }
+}
+
+#[test]
+fn an_option_that_will_not_do_gets_one_clear_line() {
+    let folder = TempDir::new().unwrap();
+    for (command_line, start) in [
+        ("newton --size 0", "error: invalid value '0' for '--size <SIZE>': 0 is not in 1..=8192"),
+        ("heat --device tpu", "error: invalid value 'tpu' for '--device <DEVICE>' [possible values: cpu, "),
+        ("stencil --radius 3", "error: unexpected argument '--radius'"),
+        ("fft --size 12", "error: --size must be a power of two, and 12 is not"),
+        ("newton absent/out.png --size 1 --device check", "error: cannot write absent/out.png: "),
+    ] {
+        let error = run(&folder, command_line).unwrap_err();
+        assert!(error.starts_with(start), "{command_line}: {error}");
+    }
 }
 
 #[test]
