@@ -117,7 +117,7 @@ fn starlight(bodies: &[Body], size: usize) -> Vec<float3> {
     let mut light = vec![float3::new(0.01, 0.01, 0.03); size * size];
     let colours = [float3::new(0.3, 0.55, 1.0), float3::new(1.0, 0.6, 0.25)];
     for (body, &colour) in bodies.iter().zip(colours.iter().cycle()) {
-        let centre = (body.position.xy() / 6.0 + 0.5) * size as f32;
+        let centre = (body.position.xy() / 7.5 + 0.5) * size as f32;
         let around = |middle: f32| (middle - 8.0) as usize..size.min((middle + 9.0) as usize);
         for (y, x) in around(centre.y).flat_map(|y| around(centre.x).map(move |x| (y, x))) {
             let offset = float2::new(x as f32, y as f32) - centre;
