@@ -237,6 +237,8 @@ impl VisitMut for AnyStorage<'_> {
             return;
         }
         let support = self.support;
-        (*reference.elem, self.is_found) = (parse_quote!((impl #support::Elements<Element = #elem> + ?Sized)), true);
+        let writable = reference.mutability.map(|_| quote!(+ #support::Output<#elem>));
+        *reference.elem = parse_quote!((impl #support::Elements<Element = #elem> #writable + ?Sized));
+        self.is_found = true;
     }
 }

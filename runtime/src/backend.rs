@@ -1,8 +1,7 @@
 //! What each kind of device provides.
 
-use crate::{Error, slice::Slice};
+use crate::{Error, memory::Memory, slice::Slice, timer::Clock};
 use lanecast_compiler::{front::Audience, ir::Module};
-use std::any::Any;
 
 /// One kind of device.
 pub trait Backend: Send + Sync {
@@ -31,7 +30,7 @@ pub trait Executable: Send + Sync {
     fn run(&self, scalars: &[u64], slices: &mut [Slice], results: &mut [u64]) -> Result<(), Error>;
 }
 
-/// Hardware with memory of its own.
+/// Hardware with memory and a queue of its own. It and its kernels keep to the rules of [`crate::poison`] themselves.
 pub trait Adapter {
     /// What it is, for a person to read.
     fn description(&self) -> &str;
@@ -39,15 +38,27 @@ pub trait Adapter {
     /// The source of each shader that it has compiled, oldest first.
     fn shaders(&self) -> Vec<String>;
 
-    /// Copies a slice from the host.
-    fn upload(&self, slice: &Slice) -> Result<Box<dyn Allocation>, Error>;
+    /// The time that it has spent on kernels.
+    fn clock(&self) -> &Clock;
 
-    /// Makes this many zero bytes.
-    fn zeros(&self, bytes: u128) -> Result<Box<dyn Allocation>, Error>;
-}
+    /// At least this many bytes, with any contents.
+    fn allocate(&self, bytes: usize) -> Result<Memory, Error>;
 
-/// Bytes in an [`Adapter`]'s memory.
-pub trait Allocation: Any + Send + Sync {
-    /// Fills a slice on the host, which is as long as they are.
-    fn download(&self, slice: &mut Slice) -> Result<(), Error>;
+    /// Gives a whole new buffer the contents of a host slice, or else zeros.
+    fn initialise(&self, contents: Option<&Slice>, to: &Slice) -> Result<(), Error>;
+
+    /// Copies a host slice to a buffer that is as long.
+    fn write(&self, from: &Slice, to: &Slice) -> Result<(), Error>;
+
+    /// Copies a buffer to a host slice that is as long.
+    fn read(&self, from: &Slice, to: &mut Slice) -> Result<(), Error>;
+
+    /// Starts what is queued.
+    fn flush(&self) -> Result<(), Error>;
+
+    /// Waits for what is queued, and leaves its faults to be found later.
+    fn settle(&self) -> Result<(), Error>;
+
+    /// As [`crate::Device::sync`].
+    fn sync(&self) -> Result<(), Error>;
 }

@@ -3,7 +3,8 @@
 use crate::backend::{Backend, Executable};
 #[cfg(feature = "gpu")]
 use crate::gpu::{Gpu, Software};
-use crate::{Error, cache::Cache, check::Check, cpu::Cpu, slice::Slice};
+use crate::poison::{Claims, Role};
+use crate::{Error, cache::Cache, check::Check, cpu::Cpu, memory::HostBlock, pool::Pool, slice::Slice, timer::Clock};
 use lanecast_compiler::{Diagnostic, ir::BlockShape, ir::Module};
 use std::{fmt, sync::Arc, sync::OnceLock};
 
@@ -13,10 +14,19 @@ pub struct Device(Arc<Shared>);
 
 struct Shared {
     name: &'static str,
-    kernels: Cache<KernelKey, Result<Box<dyn Executable>, Error>>,
+    kernels: Cache<KernelKey, Result<Compiled, Error>>,
     /// The first shapes of block that each grid kernel has had.
     shapes: Cache<usize, [OnceLock<[u32; 3]>; FIXED_SHAPES]>,
     backend: Box<dyn Backend>,
+    /// These two serve a device that has no adapter.
+    host_pool: Pool<HostBlock>,
+    host_clock: Clock,
+}
+
+struct Compiled {
+    executable: Box<dyn Executable>,
+    /// The positions of the slices that it stores to and never reads.
+    store_only: Vec<usize>,
 }
 
 /// Two launches with equal keys are of the same module.
@@ -87,12 +97,35 @@ impl Device {
         self.backend().adapter().map_or(Vec::new(), |adapter| adapter.shaders())
     }
 
+    /// Waits for every queued launch. If one has failed, and nothing has given its error yet, this does.
+    pub fn sync(&self) -> Result<(), Error> {
+        self.backend().adapter().map_or(Ok(()), |adapter| adapter.sync())
+    }
+
+    /// Starts the queued launches, so that they run while the host does something else. It does not wait for them.
+    pub fn flush(&self) -> Result<(), Error> {
+        self.backend().adapter().map_or(Ok(()), |adapter| adapter.flush())
+    }
+
+    pub(crate) fn host_pool(&self) -> &Pool<HostBlock> {
+        &self.0.host_pool
+    }
+
+    pub(crate) fn clock(&self) -> &Clock {
+        self.backend().adapter().map_or(&self.0.host_clock, |adapter| adapter.clock())
+    }
+
+    pub(crate) fn require_same(&self, other: &Self) -> Result<(), Error> {
+        if Arc::ptr_eq(&self.0, &other.0) { Ok(()) } else { Err(Error::WrongDevice) }
+    }
+
     pub(crate) fn backend(&self) -> &dyn Backend {
         &*self.0.backend
     }
 
     fn new(name: &'static str, backend: impl Backend + 'static) -> Self {
-        Self(Arc::new(Shared { name, kernels: Cache::default(), shapes: Cache::default(), backend: Box::new(backend) }))
+        let (kernels, shapes, host_pool, host_clock) = Default::default();
+        Self(Arc::new(Shared { name, kernels, shapes, backend: Box::new(backend), host_pool, host_clock }))
     }
 
     /// The variant of `kernel` that runs blocks of `threads`.
@@ -111,13 +144,21 @@ impl Device {
         slices: &mut [Slice],
         results: &mut [u64],
     ) -> Result<(), Error> {
-        if slices.iter().filter_map(|slice| slice.owner).any(|owner| !Arc::ptr_eq(&owner.0, &self.0)) {
-            return Err(Error::WrongDevice);
+        slices.iter().filter_map(|slice| slice.owner).try_for_each(|owner| self.require_same(&owner.region.device))?;
+        let compiled = self.0.kernels.get_or_init(key, || {
+            let module = describe()?;
+            Ok(Compiled { store_only: module.store_only_slices(), executable: self.0.backend.compile(module)? })
+        });
+        let Compiled { executable, store_only } = compiled.as_ref().map_err(Error::clone)?;
+        for &position in store_only {
+            if let Some(owner) = slices[position].owner.as_mut().filter(|owner| owner.role == Role::Update) {
+                owner.role = Role::Store;
+            }
         }
-        match self.0.kernels.get_or_init(key, || self.0.backend.compile(describe()?)) {
-            Ok(kernel) => kernel.run(scalars, slices, results),
-            Err(error) => Err(error.clone()),
+        if self.backend().adapter().is_some() {
+            return executable.run(scalars, slices, results);
         }
+        Claims::of(&*slices).perform(|| self.0.host_clock.time(|| executable.run(scalars, slices, results)))
     }
 }
 

@@ -8,7 +8,8 @@ use std::fmt;
 #[derive(Clone, Debug, thiserror::Error)]
 #[non_exhaustive]
 pub enum Error {
-    /// The kernel panicked. The device is still usable, and the outputs hold valid but unspecified values.
+    /// The kernel panicked. The device is still usable. Host slices that it writes hold valid but unspecified values,
+    /// and buffers give this error until they are overwritten.
     #[error(transparent)]
     Fault(Box<Fault>),
     /// Two iterations touched the same bytes, and one wrote them. Only the `check` device looks for this.
@@ -36,12 +37,48 @@ pub enum Error {
         "another thread changed an atomic while this device had a copy of it; only the CPU shares atomics with the host"
     )]
     AtomicsChanged,
-    /// A buffer was passed to a launch on another device.
+    /// A buffer was passed to a launch or a copy on another device.
     #[error("a buffer can be used only on the `Device` that made it, or a clone of that")]
     WrongDevice,
     /// No launch can have this `Grid`.
     #[error("{0}")]
     InvalidGrid(String),
+    /// A range is not part of its buffer.
+    #[error("the range {start}..{end} is out of bounds for a buffer of {len} elements")]
+    OutOfBounds {
+        /// The range's first element.
+        start: usize,
+        /// One past its last.
+        end: usize,
+        /// The buffer's length.
+        len: usize,
+    },
+    /// The two sides of a copy differ in length.
+    #[error("cannot copy {from} elements over {to}; slice the longer side")]
+    LengthMismatch {
+        /// The source's length.
+        from: usize,
+        /// The destination's length.
+        to: usize,
+    },
+    /// A cast would leave bytes over.
+    #[error("cannot cast {bytes} bytes to whole elements of {size} bytes")]
+    CastSize {
+        /// The size of the buffer or part.
+        bytes: usize,
+        /// The size of the new element.
+        size: usize,
+    },
+    /// A cast would leave elements misaligned.
+    #[error(
+        "cannot cast from byte {offset} of a buffer: it is not aligned to the {align} bytes that the new type needs"
+    )]
+    CastAlignment {
+        /// Where the part starts in its buffer, in bytes.
+        offset: usize,
+        /// What its address must be a multiple of.
+        align: usize,
+    },
     /// The device has no room.
     #[error("the device cannot allocate {bytes} bytes")]
     OutOfMemory {

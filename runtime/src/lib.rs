@@ -23,17 +23,21 @@ mod float;
 #[cfg(feature = "gpu")]
 mod gpu;
 mod grid;
+mod memory;
 mod parallel_loop;
+mod poison;
+mod pool;
 mod random;
 #[cfg(test)]
 mod random_ir;
 mod slice;
 mod special;
+mod timer;
 mod vector;
 mod view;
 
 pub use atomic::{AtomicF32, AtomicF64, Atomics};
-pub use buffer::Buffer;
+pub use buffer::{Buffer, BufferSlice, BufferSliceMut, access};
 pub use closure::Closure;
 pub use device::Device;
 pub use device_type::DeviceType;
@@ -48,6 +52,7 @@ pub use parallel_loop::{Parallel, Space, Stage, parallel};
 pub use random::Random;
 pub use slice::{Input, Output};
 pub use special::{erf, rsqrt};
+pub use timer::Timer;
 pub use vector::*;
 pub use view::{View2, View3};
 

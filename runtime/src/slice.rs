@@ -1,6 +1,6 @@
 //! Slice arguments: what may be passed for one, and the untyped form in which a device gets it.
 
-use crate::{Buffer, Device, DeviceType, backend::Allocation, buffer::Storage};
+use crate::{Buffer, DeviceType, access::Writable, memory::Region, poison::Role};
 use lanecast_compiler::interpret::Bytes;
 use std::{marker::PhantomData, ptr};
 
@@ -30,25 +30,44 @@ pub struct Source<'a, T>(pub(crate) Slice<'a>, PhantomData<&'a [T]>);
 /// A slice of `T` that may be read and written.
 pub struct Sink<'a, T>(pub(crate) Slice<'a>, PhantomData<&'a mut [T]>);
 
+impl<'a, T> Source<'a, T> {
+    pub(crate) fn new(slice: Slice<'a>) -> Self {
+        Self(slice, PhantomData)
+    }
+}
+
+impl<'a, T> Sink<'a, T> {
+    pub(crate) fn new(slice: Slice<'a>) -> Self {
+        Self(slice, PhantomData)
+    }
+}
+
 /// A slice argument of any type, borrowed for `'a`.
 pub struct Slice<'a> {
-    pub place: Place<'a>,
+    pub place: Place,
     /// In elements.
     pub len: usize,
     pub bytes: usize,
     pub writable: bool,
-    /// The device that it belongs to, if it is a buffer.
-    pub owner: Option<&'a Device>,
+    /// `None` unless it is a buffer.
+    pub owner: Option<Owner<'a>>,
+}
+
+/// The buffer that a slice is, and what is to be done with it.
+#[derive(Clone, Copy)]
+pub struct Owner<'a> {
+    pub region: &'a Region,
+    pub role: Role,
 }
 
 /// Where a slice's elements are.
 #[derive(Clone, Copy)]
-pub enum Place<'a> {
+pub enum Place {
     /// In the host's memory. They may hold padding, so they are never seen as a `[u8]`.
     Host(*mut u8),
     /// In the memory of the owner's adapter.
     #[cfg_attr(not(feature = "gpu"), expect(dead_code))]
-    Adapter(&'a dyn Allocation),
+    Adapter,
 }
 
 impl<'a> Slice<'a> {
@@ -67,8 +86,10 @@ impl<'a> Slice<'a> {
         Self { place: Place::Host(elements.cast()), len, bytes: len * size_of::<T>(), writable, owner: None }
     }
 
-    fn adapter<T>(allocation: &'a dyn Allocation, len: usize, writable: bool) -> Self {
-        Self { place: Place::Adapter(allocation), len, bytes: len * size_of::<T>(), writable, owner: None }
+    /// The bytes of a slice that is a buffer.
+    #[cfg(feature = "gpu")]
+    pub fn region(&self) -> &'a Region {
+        self.owner.expect("a buffer").region
     }
 
     /// The first byte of a slice that is in the host's memory, as all are on a device with no adapter.
@@ -94,33 +115,25 @@ impl Bytes for Slice<'_> {
 
 impl<T: DeviceType> Input<T> for [T] {
     fn as_input(&self) -> Source<'_, T> {
-        Source(Slice::of(self), PhantomData)
+        Source::new(Slice::of(self))
     }
 }
 
 impl<T: DeviceType> Output<T> for [T] {
     fn as_output(&mut self) -> Sink<'_, T> {
-        Sink(Slice::of_mut(self), PhantomData)
+        Sink::new(Slice::of_mut(self))
     }
 }
 
-impl<T: DeviceType> Input<T> for Buffer<T> {
+impl<T: DeviceType, A> Input<T> for Buffer<T, A> {
     fn as_input(&self) -> Source<'_, T> {
-        let slice = match &self.storage {
-            Storage::Host(elements) => Slice::of(elements),
-            Storage::Adapter { allocation, len } => Slice::adapter::<T>(&**allocation, *len, false),
-        };
-        Source(Slice { owner: Some(&self.device), ..slice }, PhantomData)
+        Source::new(self.argument(Role::Read))
     }
 }
 
-impl<T: DeviceType> Output<T> for Buffer<T> {
+impl<T: DeviceType, A: Writable> Output<T> for Buffer<T, A> {
     fn as_output(&mut self) -> Sink<'_, T> {
-        let slice = match &mut self.storage {
-            Storage::Host(elements) => Slice::of_mut(elements),
-            Storage::Adapter { allocation, len } => Slice::adapter::<T>(&**allocation, *len, true),
-        };
-        Sink(Slice { owner: Some(&self.device), ..slice }, PhantomData)
+        Sink::new(self.argument(Role::Update))
     }
 }
 

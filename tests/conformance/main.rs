@@ -9,6 +9,7 @@ mod abstractions;
 mod arguments;
 mod atomics;
 mod borders;
+mod buffers;
 mod cases;
 mod checker;
 mod control;

@@ -11,6 +11,7 @@ mod print;
 mod register;
 mod sweep;
 mod types;
+mod uses;
 mod verify;
 
 pub use arithmetic::{BinaryOp, CompareOp, Fusion, UnaryOp};

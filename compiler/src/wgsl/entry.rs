@@ -22,7 +22,7 @@ pub fn wrap(plan: &Plan, source: &Function, dimensions: usize) -> Program {
     let mut fault_arguments = None;
     let mut loops = false;
     plan.module().walk_with_phases(source, &mut |function, data| {
-        loops |= matches!(data.op, Op::Loop(_)) || becomes_loop(function, data);
+        loops |= matches!(data.op, Op::Loop(_) | Op::OwnWgsl(_)) || becomes_loop(function, data);
         if let Op::Assert(_) = data.op {
             fault_arguments = fault_arguments.max(Some(data.operands.len() - 1));
         }
@@ -53,13 +53,8 @@ pub fn wrap(plan: &Plan, source: &Function, dimensions: usize) -> Program {
     let is_spare = builder.compare(CompareOp::Le, threads, thread);
     builder.exit_if(is_spare, Target::Break(Label::FUNCTION), &[]);
     // What a failed dispatch leaves behind could keep the next one in a loop for ever.
-    let mut has_failed = builder.constant(Scalar::Bool, 0);
-    if plan.dispatches().len() > 1 || has_loop(plan.host()) {
-        let [faulted, cut] =
-            [report::FAULTED, report::LOOP_CUT_SHORT].map(|at| load_slot(builder, program.report, at, U32));
-        let either = builder.binary(Or, faulted, cut);
-        has_failed = builder.compare_int(CompareOp::Ne, either, 0);
-    }
+    let failed = load_slot(builder, program.report, report::FAULTED, U32);
+    let has_failed = builder.compare_int(CompareOp::Ne, failed, 0);
     // A block's threads may not all see the failure, so they leave together at a barrier.
     if !is_block {
         builder.exit_if(has_failed, Target::Break(Label::FUNCTION), &[]);
@@ -74,20 +69,19 @@ pub fn wrap(plan: &Plan, source: &Function, dimensions: usize) -> Program {
     store_number(builder, note, NOTED_FAULT, 0);
     arguments.extend([invocation, has_failed].into_iter().filter(|_| is_block));
     builder.effect(Op::Call(iteration), &arguments);
+    if is_block {
+        builder.exit_if(has_failed, Target::Break(Label::FUNCTION), &[]);
+    }
     if loops {
         guard_loops(builder, &program);
     }
     if let Some(count) = fault_arguments {
-        report_fault(builder, program.report, note, &arguments[..dimensions], count);
+        report_fault(builder, &program, note, &arguments[..dimensions], count);
     }
     builder.break_to(Label::FUNCTION, &[]);
     program.module.entry = program.module.functions.push(main.finish(Vec::new()));
     program.check();
     program
-}
-
-fn has_loop(function: &Function) -> bool {
-    function.contains(&function.body.insts, &|data| matches!(data.op, Op::Loop(_) | Op::OwnWgsl(_)))
 }
 
 /// A copy of `source` that notes its fault in `note`, and leaves its results in the report.
@@ -155,16 +149,17 @@ fn guard_loops(builder: &mut Builder, program: &Program) {
     builder.name(is_cut_short, "loops_were_cut_short");
     let label = builder.open_if(is_cut_short);
     store_number(builder, program.report, report::LOOP_CUT_SHORT, 1);
+    mark_failed(builder, program);
     builder.close_one_armed(label);
 }
 
 /// Copies the thread's note to the report, if it has one and is the first that does.
-fn report_fault(builder: &mut Builder, report: Memory, note: Memory, indices: &[Value], arguments: usize) {
+fn report_fault(builder: &mut Builder, program: &Program, note: Memory, indices: &[Value], arguments: usize) {
+    let report = program.report;
     let noted = load_slot(builder, note, NOTED_FAULT, U64);
     let is_fine = builder.compare_int(CompareOp::Eq, noted, 0);
     builder.exit_if(is_fine, Target::Break(Label::FUNCTION), &[]);
-    let ((access, index), set) = (slot(builder, report, report::FAULTED), builder.int(U32, 1));
-    let before = builder.op(Op::Atomic(AtomicOp::Update(Or), access), &[index, set], U32);
+    let before = mark_failed(builder, program);
     let is_late = builder.compare_int(CompareOp::Ne, before, 0);
     builder.exit_if(is_late, Target::Break(Label::FUNCTION), &[]);
 
@@ -174,6 +169,13 @@ fn report_fault(builder: &mut Builder, report: Memory, note: Memory, indices: &[
     store_slots(builder, report, report::ITERATION, indices);
     let arguments: Values = (0..arguments).map(|at| load_slot(builder, note, NOTED_ARGUMENTS + at, U64)).collect();
     store_slots(builder, report, report::ARGUMENTS, &arguments);
+}
+
+/// Puts the launch's ticket in the report, and gives what was there. Only one dispatch ever gets this far.
+fn mark_failed(builder: &mut Builder, program: &Program) -> Value {
+    let ticket = load_slot(builder, program.launch, launch::TICKET, U32);
+    let (access, index) = slot(builder, program.report, report::FAULTED);
+    builder.op(Op::Atomic(AtomicOp::Update(Or), access), &[index, ticket], U32)
 }
 
 fn store_slots(builder: &mut Builder, memory: Memory, first: usize, values: &[Value]) {

@@ -1,7 +1,7 @@
 //! What the host and a shader tell each other, through two buffers of 64-bit slots.
 //!
-//! The host fills the *launch* buffer for each window of iterations. All the dispatches of a launch share one *report*,
-//! which starts as zeros.
+//! The host fills the *launch* buffer for each window of iterations. All the dispatches of a device share one *report*,
+//! which starts as zeros. Once it holds a failure, no shader does anything until the host has cleared it.
 
 use crate::interpret::{Faulted, Scalars};
 use crate::ir::{Fault, FaultData, FunctionId, Memory};
@@ -15,13 +15,15 @@ pub mod launch {
     /// Holds 0, which the driver's optimiser cannot know.
     pub const ZERO: usize = 0;
     pub const THREADS: usize = 1;
-    /// A start and a length for each dimension, and then the dispatch's arguments.
-    pub const WINDOW: usize = 2;
+    /// The host's number for the launch, which is not 0.
+    pub const TICKET: usize = 2;
+    /// A start and a length for each dimension, then the dispatch's arguments, and then the slices' offsets.
+    pub const WINDOW: usize = 3;
 }
 
 /// The slots of the report.
 pub mod report {
-    /// Set by the first thread that faults, which alone then describes its fault.
+    /// The ticket of the launch that has failed. Only the first thread to set it describes its fault.
     pub const FAULTED: usize = 0;
     pub const LOOP_CUT_SHORT: usize = 1;
     pub const FAULT: usize = 2;
@@ -64,6 +66,7 @@ pub struct Shader {
     pub bindings: Vec<Binding>,
     /// How many scalars it leaves in the report.
     pub results: usize,
+    pub(super) offsets: usize,
 }
 
 /// A buffer that a shader uses.
@@ -82,9 +85,9 @@ pub struct Binding {
 /// What to bind.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Resource {
-    /// A uniform buffer of this many bytes, which start with [`Window::slots`].
+    /// A uniform buffer of this many bytes, which start with [`Shader::slots`].
     Launch(u32),
-    /// The launch's report, of at least [`Shader::report_slots`] slots.
+    /// The report, of at least [`Shader::report_slots`] slots.
     Report,
     /// The launch's slice at this position.
     Slice(u32),
@@ -94,11 +97,9 @@ pub enum Resource {
     Scratch(u32),
 }
 
-/// What a report says.
+/// How a launch has failed.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Outcome {
-    /// Every dispatch so far has finished, and the last one gave these results.
-    Finished(Scalars),
     /// An `Assert` failed.
     Faulted(Faulted),
     /// The driver ended a loop early, so nothing that was computed can be trusted.
@@ -111,20 +112,49 @@ impl Shader {
         report::RESULTS + self.results
     }
 
-    /// Reads a report, to which this shader was the last to write.
-    pub fn outcome(&self, slots: &[u64]) -> Outcome {
+    /// The contents of the launch buffer. `offsets` says how many bytes into its binding each slice starts: a multiple
+    /// of the largest power of two, up to 32, that divides the size of its elements.
+    pub fn slots(&self, window: &Window, arguments: &[u64], offsets: &[u64], ticket: u32) -> Scalars {
+        let mut slots = window.slots(arguments);
+        slots[launch::TICKET] = ticket.into();
+        slots.resize(self.offsets, 0);
+        slots.extend_from_slice(offsets);
+        slots
+    }
+
+    /// The same shader, with every storage buffer declared as written.
+    pub fn all_writable(&self) -> Self {
+        let bindings = self.bindings.iter().map(|binding| Binding { written: true, ..binding.clone() }).collect();
+        let source = self.source.replace("var<storage, read>", "var<storage, read_write>");
+        Self { source, bindings, ..self.clone() }
+    }
+}
+
+/// The slots of a report, as the host has read them.
+pub struct Report<'a>(pub &'a [u64]);
+
+impl Report<'_> {
+    /// How many slots [`Report::failure`] needs.
+    pub const FAILURE_SLOTS: usize = report::RESULTS;
+
+    /// The ticket of the launch that has failed, and how, if one has.
+    pub fn failure(&self) -> Option<(u32, Outcome)> {
+        let (slots, ticket) = (self.0, self.0[report::FAULTED] as u32);
         // A loop that is cut short can cause a fault that the kernel does not have.
-        if slots[report::LOOP_CUT_SHORT] != 0 {
-            Outcome::LoopCutShort
-        } else if slots[report::FAULTED] != 0 {
-            Outcome::Faulted(Faulted {
+        let outcome = || match slots[report::LOOP_CUT_SHORT] {
+            0 => Outcome::Faulted(Faulted {
                 fault: Fault::from_u32(slots[report::FAULT] as u32),
                 iteration: slots[report::ITERATION..][..slots[report::DIMENSIONS] as usize].to_vec(),
                 arguments: slots[report::ARGUMENTS..report::RESULTS].to_vec(),
-            })
-        } else {
-            Outcome::Finished(slots[report::RESULTS..self.report_slots()].into())
-        }
+            }),
+            _ => Outcome::LoopCutShort,
+        };
+        (ticket != 0).then(|| (ticket, outcome()))
+    }
+
+    /// The results of `shader`, which was the last to run.
+    pub fn results(&self, shader: &Shader) -> Scalars {
+        self.0[report::RESULTS..shader.report_slots()].into()
     }
 }
 
@@ -175,8 +205,7 @@ impl Window {
         self.threads().div_ceil(self.per_group.into()) as u32
     }
 
-    /// The contents of the launch buffer.
-    pub fn slots(&self, arguments: &[u64]) -> Scalars {
+    fn slots(&self, arguments: &[u64]) -> Scalars {
         let mut slots = Scalars::from_elem(0, launch::WINDOW);
         slots[launch::THREADS] = self.threads();
         slots.extend(self.sides.iter().flatten().chain(arguments).copied());

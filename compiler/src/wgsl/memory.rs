@@ -3,6 +3,7 @@
 //! A memory that a shader always accesses as one type that WGSL has is an array of that. Any other is an array of
 //! words, from which fields are cut. Afterwards each access is to one whole element, and its index is a `U32`.
 
+use super::interface::SLOT_BYTES;
 use super::program::{Program, one};
 use super::{Binding, Features, Resource};
 use crate::{Diagnostic, ir::*};
@@ -81,11 +82,12 @@ pub fn legalise(program: &mut Program, features: Features) -> Vec<Array> {
     }
     let mut arrays: BTreeMap<Memory, Array> =
         uses.iter().map(|(&memory, uses)| (memory, Array::new(program, memory, uses, features))).collect();
-    program.rewrite(|_, builder, site| {
+    program.rewrite(|program, builder, site| {
         let Use { access, ty, .. } = Use::of(site.source, site.data)?;
         let array = arrays.get_mut(&access.memory).expect("every memory was surveyed");
         let index = builder.cast(site.operands[0], U32);
-        let mut place = Place { builder, array, access, index };
+        let start = Start::of(program, builder, access.memory);
+        let mut place = Place { builder, array, access, index, start };
         Some(match site.data.op {
             // If anything here writes the memory, all its accesses become atomic.
             Op::Load(_) | Op::Atomic(AtomicOp::Load, _) => one(place.load(ty)),
@@ -109,9 +111,9 @@ impl Array {
     }
 
     fn new(program: &Program, memory: Memory, uses: &[Use], features: Features) -> Self {
-        let MemoryData { name, kind, .. } = &program.module.memories[memory];
+        let data @ MemoryData { name, kind, .. } = &program.module.memories[memory];
         let is_interface = [program.launch, program.report].contains(&memory);
-        let element = if is_interface { U32.into() } else { element_type(uses, features) };
+        let element = if is_interface { U32.into() } else { element_type(uses, Start::grain(data), features) };
         let (resource, bytes) = match *kind {
             // A uniform array's elements are 16 bytes apart.
             MemoryKind::Scratch(bytes) if memory == program.launch => {
@@ -135,9 +137,10 @@ impl Array {
     }
 }
 
-fn element_type(uses: &[Use], features: Features) -> Type {
+fn element_type(uses: &[Use], grain: u32, features: Features) -> Type {
     let first = uses[0].ty;
-    let is_whole = |it: &Use| it.ty == first && (it.access.stride | it.access.offset).is_multiple_of(first.bytes());
+    let is_whole =
+        |it: &Use| it.ty == first && (it.access.stride | it.access.offset | grain).is_multiple_of(first.bytes());
     if first.scalar == Scalar::Bool
         || features.widens(first.scalar)
         || uses.iter().any(|it| it.ty.scalar.bytes() != first.scalar.bytes())
@@ -153,12 +156,38 @@ fn element_type(uses: &[Use], features: Features) -> Type {
     }
 }
 
+/// Where a memory starts in its array. A slice may be any part of a buffer, and a binding cannot start just anywhere.
+struct Start {
+    bytes: Value,
+    /// A power of two that divides this divides the start too.
+    grain: u32,
+}
+
+impl Start {
+    fn of(program: &Program, builder: &mut Builder, memory: Memory) -> Self {
+        let data = &program.module.memories[memory];
+        let bytes = match data.kind {
+            MemoryKind::Argument { slice, .. } => {
+                let word = builder.int(U32, (program.offsets as u32 + slice) * (SLOT_BYTES / WORD_BYTES));
+                builder.op(Op::Load(Access { memory: program.launch, stride: WORD_BYTES, offset: 0 }), &[word], U32)
+            }
+            _ => builder.int(U32, 0),
+        };
+        Self { bytes, grain: Self::grain(data) }
+    }
+
+    fn grain(data: &MemoryData) -> u32 {
+        if matches!(data.kind, MemoryKind::Argument { .. }) { data.element_bytes } else { 0 }
+    }
+}
+
 /// One access that is being replaced. Its methods take a number of bytes past its start.
 struct Place<'a> {
     builder: &'a mut Builder,
     array: &'a mut Array,
     access: Access,
     index: Value,
+    start: Start,
 }
 
 impl Place<'_> {
@@ -253,16 +282,23 @@ impl Place<'_> {
         self.write(element, value);
     }
 
-    /// `index * stride + offset + at`, divided by `unit`, of which the stride is a multiple.
+    /// Whether only the constant part of the address can keep it from being a multiple of `unit`, a power of two.
+    fn steps_by(&self, unit: u32) -> bool {
+        (self.access.stride | self.start.grain).is_multiple_of(unit)
+    }
+
+    /// `start + index * stride + offset + at`, divided by a `unit` that it steps by.
     fn position(&mut self, at: u32, unit: u32) -> Value {
         let scaled = self.builder.binary_int(Mul, self.index, self.access.stride / unit);
-        self.builder.binary_int(Add, scaled, (self.access.offset + at) / unit)
+        let start = self.builder.binary_int(Div, self.start.bytes, unit);
+        let moved = self.builder.binary(Add, scaled, start);
+        self.builder.binary_int(Add, moved, (self.access.offset + at) / unit)
     }
 
     /// The index of the element that holds a byte.
     fn element(&mut self, at: u32) -> Value {
         let size = self.array.element.bytes();
-        let unit = if self.access.stride.is_multiple_of(size) { size } else { 1 };
+        let unit = if self.steps_by(size) { size } else { 1 };
         let position = self.position(at, unit);
         let element = self.builder.binary_int(Div, position, size / unit);
         match (self.builder.known(element), self.array.len) {
@@ -274,7 +310,7 @@ impl Place<'_> {
 
     /// How many bits into its word a byte lies.
     fn shift(&mut self, at: u32) -> Value {
-        let position = match self.access.stride.is_multiple_of(WORD_BYTES) {
+        let position = match self.steps_by(WORD_BYTES) {
             true => self.builder.int(U32, self.access.offset + at),
             false => self.position(at, 1),
         };

@@ -16,7 +16,7 @@ mod term;
 mod types;
 mod write;
 
-pub use interface::{Binding, Group, Outcome, Resource, Shader, Window};
+pub use interface::{Binding, Group, Outcome, Report, Resource, Shader, Window};
 pub use write::Trial;
 
 use crate::{Diagnostic, Plan, ir::*};
@@ -80,5 +80,6 @@ fn translate(plan: &Plan, function: FunctionId, dimensions: usize, features: Fea
         trials: write::trials(&program.module),
         bindings: arrays.iter().filter_map(|array| array.binding.clone()).collect(),
         results: source.results.len(),
+        offsets: program.offsets,
     })
 }

@@ -29,6 +29,8 @@ pub struct Program {
     pub launch: Memory,
     pub report: Memory,
     pub group: Group,
+    /// The slot of the launch buffer at which the slices' offsets start.
+    pub offsets: usize,
     /// Each routine, by its name and the types of its parameters and results.
     routines: FxHashMap<(&'static str, Vec<Type>, Vec<Type>), FunctionId>,
 }
@@ -37,11 +39,12 @@ impl Program {
     /// Starts a shader that uses the memories of `plan`, and has no function yet.
     pub fn new(plan: &Module, launch_slots: usize, report_slots: usize) -> Self {
         let mut memories = plan.memories.clone();
-        let launch = memories.push(slots("launch", MemoryKind::Scratch, launch_slots));
+        let slices = memories.values().filter(|memory| matches!(memory.kind, MemoryKind::Argument { .. })).count();
+        let launch = memories.push(slots("launch", MemoryKind::Scratch, launch_slots + slices));
         let report = memories.push(slots("report", MemoryKind::Scratch, report_slots));
         let (functions, faults) = (PrimaryMap::new(), PrimaryMap::new());
         let module = Module { entry: plan.entry, functions, memories, faults, options: plan.options };
-        Self { module, launch, report, group: Group::OF_LOOP, routines: FxHashMap::default() }
+        Self { module, launch, report, group: Group::OF_LOOP, offsets: launch_slots, routines: FxHashMap::default() }
     }
 
     /// Calls the routine called `name`, which `body` defines the first time that it is given these types.

@@ -1,7 +1,8 @@
 //! One launch on the CPU: the host steps call back here for each dispatch, which is spread over the cores.
 
 use super::tables::{Tables, Target};
-use super::{Kernel, code, spread};
+use super::{Kernel, spread};
+use crate::memory::{HostBlock, MIN_ALIGN};
 use crate::{Error, slice::Slice};
 use lanecast_compiler::interpret::Faulted;
 use lanecast_compiler::ir::{Fault, FunctionId, MemoryKind};
@@ -12,13 +13,16 @@ use std::{ptr, slice};
 
 pub fn launch(kernel: &Kernel, scalars: &[u64], slices: &[Slice], results: &mut [u64]) -> Result<(), Error> {
     let module = kernel.plan.module();
-    let (mut memories, mut scratch) = (SmallVec::<[u64; 32]>::new(), Vec::new());
+    let (mut memories, mut scratch) = (SmallVec::<[u64; 32]>::new(), SmallVec::<[_; 8]>::new());
     for memory in module.memories.values() {
         let address = match &memory.kind {
             MemoryKind::Argument { slice, .. } => slices[*slice as usize].host_address(),
             MemoryKind::Constant(bytes) => bytes.as_ptr().cast_mut(),
             MemoryKind::Private(_) | MemoryKind::Shared { .. } => ptr::null_mut(),
-            MemoryKind::Scratch(bytes) => scratch.push_mut(code::allocate(*bytes as usize)?).as_mut_ptr().cast(),
+            MemoryKind::Scratch(bytes) => {
+                scratch.push(HostBlock::take(&kernel.scratch, *bytes as usize, MIN_ALIGN)?);
+                scratch[scratch.len() - 1].address()
+            }
         };
         memories.push(address.expose_provenance() as u64);
     }

@@ -6,7 +6,7 @@ mod spread;
 mod tables;
 
 use crate::backend::{Backend, Executable};
-use crate::{Error, slice::Slice};
+use crate::{Error, memory::HostBlock, pool::Pool, slice::Slice};
 use code::Code;
 use lanecast_compiler::ir::{FunctionId, Memory, Module};
 use lanecast_compiler::lanes::{self, Accumulator, Emitter, Variant};
@@ -14,7 +14,11 @@ use lanecast_compiler::{Plan, SerialCode, cranelift::Cranelift, x86::X86};
 use std::collections::BTreeMap;
 use std::sync::{Arc, OnceLock};
 
-pub struct Cpu(Arc<dyn Emitter>);
+pub struct Cpu {
+    emitter: Arc<dyn Emitter>,
+    /// Memory for the locals that last a whole launch.
+    scratch: Pool<HostBlock>,
+}
 
 impl Cpu {
     /// The names of the CPU devices, fastest first.
@@ -32,7 +36,9 @@ impl Cpu {
                     .map_or(Ok(Arc::new(isa)), |feature| Err(format!("this processor has no {feature}")))
             }
         };
-        emitter.map(Self).map_err(|reason| Error::Unavailable { device, reason })
+        emitter
+            .map(|emitter| Self { emitter, scratch: Pool::default() })
+            .map_err(|reason| Error::Unavailable { device, reason })
     }
 }
 
@@ -64,7 +70,7 @@ impl Backend for Cpu {
         for (function, dimensions) in plan.dispatches() {
             routines[function.as_u32() as usize].dimensions = dimensions.into();
         }
-        Ok(Box::new(Kernel { plan, emitter: self.0.clone(), routines }))
+        Ok(Box::new(Kernel { plan, emitter: self.emitter.clone(), scratch: self.scratch.clone(), routines }))
     }
 
     fn shares_host_atomics(&self) -> bool {
@@ -75,6 +81,7 @@ impl Backend for Cpu {
 struct Kernel {
     plan: Plan,
     emitter: Arc<dyn Emitter>,
+    scratch: Pool<HostBlock>,
     /// One for each function of the plan.
     routines: Vec<Routine>,
 }

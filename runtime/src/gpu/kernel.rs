@@ -1,23 +1,31 @@
 //! A kernel's pipelines, and all else that its launches share.
 
-use super::{Gpu, launch};
-use crate::{Error, backend::Executable, slice::Slice};
+use super::commands::MAX_REPORT_SLOTS;
+use super::{Block, Gpu, launch};
+use crate::{Error, backend::Executable, poison::Claims, slice::Slice};
 use lanecast_compiler::Plan;
 use lanecast_compiler::ir::{FunctionId, Memory, Module};
 use lanecast_compiler::wgsl::{self, Binding, Resource, Shader};
 use rustc_hash::FxHashMap;
-use std::sync::PoisonError;
+use std::sync::{Arc, OnceLock, PoisonError};
 
 pub struct Kernel {
     pub gpu: Gpu,
-    pub plan: Plan,
+    pub plan: Arc<Plan>,
     pub pipelines: FxHashMap<FunctionId, Pipeline>,
-    pub tables: FxHashMap<Memory, wgpu::Buffer>,
+    pub tables: FxHashMap<Memory, Block>,
 }
 
 /// One dispatch, compiled by the driver.
 pub struct Pipeline {
     pub shader: Shader,
+    usual: Variant,
+    /// For reading one part of a buffer and writing another. wgpu allows that only if both are bound as writable.
+    aliased: OnceLock<Result<Variant, Error>>,
+}
+
+pub struct Variant {
+    pub identity: u64,
     pub layout: wgpu::BindGroupLayout,
     pub compiled: wgpu::ComputePipeline,
 }
@@ -27,33 +35,38 @@ impl Kernel {
         let plan = Plan::for_gpu(module, gpu.subgroup)?;
         let (mut pipelines, mut tables) = (FxHashMap::default(), FxHashMap::default());
         for shader in wgsl::compile(&plan, gpu.features)? {
-            shader.trials.iter().try_for_each(|trial| gpu.try_out(trial))?;
+            shader.trials.iter().try_for_each(|trial| gpu.guarded(|| Ok(gpu.try_out(trial)?)))?;
             gpu.shaders.lock().unwrap_or_else(PoisonError::into_inner).push(shader.source.clone());
             for binding in &shader.bindings {
                 if let Resource::Table(bytes) = &binding.resource
                     && !tables.contains_key(&binding.memory)
                 {
-                    tables.insert(binding.memory, gpu.copy_of(&Slice::of(bytes))?);
+                    // A table has no poison, so it must be known to have arrived.
+                    let table = gpu.perform(Claims::default(), None, |queue| {
+                        let table = queue.copy_of(&Slice::of(bytes))?;
+                        queue.settle().map(|()| table)
+                    });
+                    tables.insert(binding.memory, table?);
                 }
             }
             pipelines.insert(shader.function, Pipeline::new(gpu, shader)?);
         }
-        Ok(Self { gpu: gpu.clone(), plan, pipelines, tables })
+        Ok(Self { gpu: gpu.clone(), plan: Arc::new(plan), pipelines, tables })
     }
 }
 
 impl Executable for Kernel {
     fn run(&self, scalars: &[u64], slices: &mut [Slice], results: &mut [u64]) -> Result<(), Error> {
-        results.copy_from_slice(&self.gpu.guarded(|| launch::run(self, scalars, slices))?);
+        let (claims, plan) = (Claims::of(&*slices), Some(Arc::clone(&self.plan)));
+        results.copy_from_slice(&self.gpu.perform(claims, plan, |queue| launch::run(self, queue, scalars, slices))?);
         Ok(())
     }
 }
 
 impl Pipeline {
     fn new(gpu: &Gpu, shader: Shader) -> Result<Self, Error> {
-        let (device, label) = (&gpu.device, Some(shader.name));
         let count = shader.bindings.iter().filter(|binding| !matches!(binding.resource, Resource::Launch(_))).count();
-        let limit = device.limits().max_storage_buffers_per_shader_stage as usize;
+        let limit = gpu.limits.max_storage_buffers_per_shader_stage as usize;
         if count > limit {
             return Err(Error::Device(format!(
                 "a loop of `{}` needs {count} buffers, and {} can bind {limit}; join some slices into one of structs",
@@ -61,6 +74,30 @@ impl Pipeline {
             )));
         }
         require_room(gpu, &shader)?;
+        if shader.report_slots() > MAX_REPORT_SLOTS {
+            return Err(Error::Device(format!(
+                "`{}` hands {} numbers from the GPU to the host, which is too many; store them in a slice",
+                shader.name, shader.results
+            )));
+        }
+        Ok(Self { usual: Variant::new(gpu, &shader)?, aliased: OnceLock::new(), shader })
+    }
+
+    pub fn variant(&self, gpu: &Gpu, is_aliased: bool) -> Result<&Variant, Error> {
+        if !is_aliased {
+            return Ok(&self.usual);
+        }
+        self.aliased.get_or_init(|| Variant::new(gpu, &self.shader.all_writable())).as_ref().map_err(Error::clone)
+    }
+}
+
+impl Variant {
+    fn new(gpu: &Gpu, shader: &Shader) -> Result<Self, Error> {
+        gpu.guarded(|| Ok(Self::compile(&gpu.device, shader)))
+    }
+
+    fn compile(device: &wgpu::Device, shader: &Shader) -> Self {
+        let label = Some(shader.name);
         let entries: Vec<_> = (0..).zip(&shader.bindings).map(layout_entry).collect();
         let layout = device.create_bind_group_layout(&wgpu::BindGroupLayoutDescriptor { label, entries: &entries });
         let groups = wgpu::PipelineLayoutDescriptor { label, bind_group_layouts: &[Some(&layout)], immediate_size: 0 };
@@ -73,13 +110,13 @@ impl Pipeline {
             compilation_options: Default::default(),
             cache: None,
         });
-        Ok(Self { shader, layout, compiled })
+        Self { identity: super::identity(), layout, compiled }
     }
 }
 
 /// Refuses a block that is too large for the adapter.
 fn require_room(gpu: &Gpu, shader: &Shader) -> Result<(), Error> {
-    let limits = gpu.device.limits();
+    let limits = &gpu.limits;
     let threads = limits.max_compute_invocations_per_workgroup.min(limits.max_compute_workgroup_size_x);
     let needs = [
         (shader.group.threads, threads, "threads"),

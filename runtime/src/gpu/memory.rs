@@ -1,122 +1,176 @@
-//! Buffers on the adapter, and copies to and from them.
+//! Blocks of the adapter's memory, and copies to and from the host.
 
-use super::Gpu;
-use crate::backend::{Adapter, Allocation};
-use crate::{Error, slice::Slice};
+use super::commands::Command;
+use super::{Gpu, queue::Queue};
+use crate::memory::{Memory, Region};
+use crate::{Error, pool::Pooled, slice::Slice};
 use lanecast_compiler::interpret::Bytes;
-use std::sync::{PoisonError, mpsc};
-use std::{any::Any, ptr};
-use wgpu::BufferUsages;
+use std::ops::Range;
+use std::ptr;
+use std::sync::{Arc, mpsc};
+use wgpu::{BufferUsages, MapMode};
 
-/// A binding must hold at least one element of the shader's array, and the largest is a `vec4<f64>`.
-const MIN_BYTES: u128 = 32;
+/// An adapter copies whole words.
+const WORD_BYTES: usize = wgpu::COPY_BUFFER_ALIGNMENT as usize;
 
-const STORAGE: BufferUsages = BufferUsages::STORAGE.union(BufferUsages::COPY_SRC);
+pub const STORAGE: BufferUsages = BufferUsages::STORAGE.union(BufferUsages::COPY_SRC).union(BufferUsages::COPY_DST);
+pub const DOWNLOAD: BufferUsages = BufferUsages::MAP_READ.union(BufferUsages::COPY_DST);
+const UPLOAD: BufferUsages = BufferUsages::MAP_WRITE.union(BufferUsages::COPY_SRC);
 
-/// What a [`crate::Buffer`] holds on a GPU.
-struct Resident {
-    gpu: Gpu,
-    buffer: wgpu::Buffer,
+/// A buffer from the adapter's pool. Clones are the same block.
+pub type Block = Arc<Pooled<GpuBlock>>;
+
+pub struct GpuBlock {
+    pub buffer: wgpu::Buffer,
+    pub identity: u64,
 }
 
-/// The buffer of an allocation that a [`Gpu`] made.
-pub fn resident(allocation: &dyn Allocation) -> &wgpu::Buffer {
-    &(allocation as &dyn Any).downcast_ref::<Resident>().expect("a launch checks whose buffers it is given").buffer
-}
-
-impl Adapter for Gpu {
-    fn description(&self) -> &str {
-        &self.description
-    }
-
-    fn shaders(&self) -> Vec<String> {
-        self.shaders.lock().unwrap_or_else(PoisonError::into_inner).clone()
-    }
-
-    fn upload(&self, slice: &Slice) -> Result<Box<dyn Allocation>, Error> {
-        Ok(Box::new(Resident { gpu: self.clone(), buffer: self.guarded(|| self.copy_of(slice))? }))
-    }
-
-    fn zeros(&self, bytes: u128) -> Result<Box<dyn Allocation>, Error> {
-        Ok(Box::new(Resident { gpu: self.clone(), buffer: self.guarded(|| self.zeroed(bytes))? }))
+impl Drop for GpuBlock {
+    /// A bind group that is still cached would keep the memory.
+    fn drop(&mut self) {
+        self.buffer.destroy();
     }
 }
 
-impl Allocation for Resident {
-    fn download(&self, slice: &mut Slice) -> Result<(), Error> {
-        let copies = self.gpu.fetch(self.gpu.encoder(), [&self.buffer])?;
-        self.gpu.read_into(&copies[0], slice)
+/// The block of a region that a [`Gpu`] made.
+pub fn block_of(region: &Region) -> &Block {
+    let Memory::Gpu(block) = &region.allocation.memory else {
+        unreachable!("a launch checks whose buffers it is given")
+    };
+    block
+}
+
+/// A copy for the host, which is ready once the queue has settled.
+pub struct Download {
+    staging: Block,
+    /// Where the wanted bytes are in it.
+    bytes: Range<usize>,
+}
+
+impl Queue<'_> {
+    /// A block with any contents.
+    pub fn allocate(&mut self, bytes: usize, usage: BufferUsages) -> Result<Block, Error> {
+        let gpu = self.gpu;
+        let take = || gpu.pool.take(bytes, |block| block.buffer.usage() == usage, |bytes| gpu.create(bytes, usage));
+        let block = match take() {
+            // The log may hold buffers that have been dropped.
+            Err(Error::OutOfMemory { .. }) => self.settle().and_then(|()| take()),
+            taken => taken,
+        }?;
+        self.log.allocated_bytes += bytes;
+        Ok(Arc::new(block))
     }
+
+    /// A block with the contents of a host slice.
+    pub fn copy_of(&mut self, slice: &Slice) -> Result<Block, Error> {
+        let block = self.allocate(slice.bytes, STORAGE)?;
+        self.send(&[slice], &block, 0)?;
+        Ok(block)
+    }
+
+    /// Puts a host slice at byte `at` of a block that is in use.
+    pub fn write(&mut self, slice: &Slice, block: &Block, at: usize) -> Result<(), Error> {
+        if slice.bytes == 0 {
+            return Ok(());
+        }
+        // Other parts of the buffer may share the first and the last word. No other thread can queue meanwhile.
+        let (end, words) = (at + slice.bytes, whole_words(&(at..at + slice.bytes)));
+        let (mut before, mut after) = (vec![0_u8; at - words.start], vec![0_u8; words.end - end]);
+        let edges = [self.request(block, words.start..at)?, self.request(block, end..words.end)?];
+        // Only commands hold a buffer's block too, and those may have to be replayed with what it holds now.
+        if Arc::strong_count(block) > 1 || words.len() > slice.bytes {
+            self.settle()?;
+        }
+        for (edge, bytes) in edges.into_iter().zip([&mut before, &mut after]) {
+            self.collect(edge, &mut Slice::of_mut(bytes))?;
+        }
+        self.send(&[&Slice::of(&before), slice, &Slice::of(&after)], block, words.start)
+    }
+
+    /// Queues a copy of host slices, one after another, over the words of `block` from byte `at` on.
+    pub fn send(&mut self, slices: &[&Slice], block: &Block, at: usize) -> Result<(), Error> {
+        let bytes = slices.iter().map(|slice| slice.bytes).sum::<usize>().next_multiple_of(WORD_BYTES);
+        if bytes == 0 {
+            return Ok(());
+        }
+        let staging = self.allocate(bytes, UPLOAD)?;
+        self.gpu.mapped(&staging.buffer, MapMode::Write, bytes, |mapped| {
+            let (mut view, mut start) = (mapped.get_mapped_range_mut()?, 0);
+            for slice in slices {
+                let to = view.slice(start..start + slice.bytes).as_raw_element_ptr();
+                // SAFETY: both are borrowed and have this many bytes. The copy is untyped, so padding may be among them.
+                unsafe { ptr::copy_nonoverlapping(slice.host_address(), to.as_ptr(), slice.bytes) };
+                start += slice.bytes;
+            }
+            Ok(())
+        })?;
+        self.push(Command::Copy { from: (staging, 0), to: (block.clone(), at), bytes })
+    }
+
+    /// Queues a copy of some bytes for the host, unless they are none.
+    pub fn request(&mut self, block: &Block, bytes: Range<usize>) -> Result<Option<Download>, Error> {
+        if bytes.is_empty() {
+            return Ok(None);
+        }
+        let words = whole_words(&bytes);
+        let staging = self.allocate(words.len(), DOWNLOAD)?;
+        self.push(Command::Copy { from: (block.clone(), words.start), to: (staging.clone(), 0), bytes: words.len() })?;
+        Ok(Some(Download { staging, bytes: bytes.start - words.start..bytes.end - words.start }))
+    }
+
+    /// Fills a host slice with what was requested before the queue settled.
+    pub fn collect(&self, download: Option<Download>, slice: &mut Slice) -> Result<(), Error> {
+        let Some(Download { staging, bytes }) = download else { return Ok(()) };
+        self.gpu.mapped(&staging.buffer, MapMode::Read, bytes.end, |mapped| {
+            slice.write(0, &mapped.get_mapped_range()?[bytes]);
+            Ok(())
+        })
+    }
+}
+
+fn whole_words(bytes: &Range<usize>) -> Range<usize> {
+    bytes.start - bytes.start % WORD_BYTES..bytes.end.next_multiple_of(WORD_BYTES)
 }
 
 impl Gpu {
-    fn allocate(&self, bytes: u128, usage: BufferUsages, mapped_at_creation: bool) -> Result<wgpu::Buffer, Error> {
-        let size = bytes.next_multiple_of(wgpu::COPY_BUFFER_ALIGNMENT.into()).max(MIN_BYTES);
-        let size = u64::try_from(size).ok().filter(|&size| size <= self.device.limits().max_buffer_size);
-        let size = size.ok_or(Error::OutOfMemory { bytes })?;
-        let scope = self.device.push_error_scope(wgpu::ErrorFilter::OutOfMemory);
-        let buffer =
-            self.device.create_buffer(&wgpu::BufferDescriptor { label: None, size, usage, mapped_at_creation });
-        pollster::block_on(scope.pop()).map_or(Ok(buffer), |_| Err(Error::OutOfMemory { bytes }))
-    }
-
-    /// A storage buffer of zeros.
-    pub(super) fn zeroed(&self, bytes: u128) -> Result<wgpu::Buffer, Error> {
-        self.allocate(bytes, STORAGE, false)
-    }
-
-    /// A storage buffer with the contents of a host slice.
-    pub(super) fn copy_of(&self, slice: &Slice) -> Result<wgpu::Buffer, Error> {
-        self.filled(slice, STORAGE)
-    }
-
-    /// A buffer for any use, with the contents of a host slice.
-    pub(super) fn filled(&self, slice: &Slice, usage: BufferUsages) -> Result<wgpu::Buffer, Error> {
-        let buffer = self.allocate(slice.bytes as u128, usage, true)?;
-        let mut view = buffer.get_mapped_range_mut(..).map_err(|error| self.failure(error))?;
-        let start = view.slice(..slice.bytes).as_raw_element_ptr();
-        // SAFETY: both ranges are borrowed and have this many bytes. The copy is untyped, so padding may be among them.
-        unsafe { ptr::copy_nonoverlapping(slice.host_address(), start.as_ptr(), slice.bytes) };
-        drop(view);
-        buffer.unmap();
-        Ok(buffer)
-    }
-
-    pub(super) fn encoder(&self) -> wgpu::CommandEncoder {
-        self.device.create_command_encoder(&Default::default())
-    }
-
-    /// Runs the commands of `encoder`, and gives what `buffers` then hold, in buffers that the host can read.
-    pub(super) fn fetch<'a>(
-        &self,
-        mut encoder: wgpu::CommandEncoder,
-        buffers: impl IntoIterator<Item = &'a wgpu::Buffer>,
-    ) -> Result<Vec<wgpu::Buffer>, Error> {
-        // If the commands were refused, the copies would be zeros, so this must be known before they are read.
+    /// `None` if there is no room.
+    fn create(&self, bytes: usize, usage: BufferUsages) -> Result<Option<GpuBlock>, Error> {
+        if bytes as u64 > self.limits.max_buffer_size {
+            return Ok(None);
+        }
         self.guarded(|| {
-            let mut copies = Vec::new();
-            for buffer in buffers {
-                let copy =
-                    self.allocate(buffer.size().into(), BufferUsages::MAP_READ | BufferUsages::COPY_DST, false)?;
-                encoder.copy_buffer_to_buffer(buffer, 0, &copy, 0, buffer.size());
-                copies.push(copy);
-            }
-            self.queue.submit([encoder.finish()]);
-            let (sender, mapped) = mpsc::channel();
-            for (copy, sender) in copies.iter().zip(std::iter::repeat(sender)) {
-                copy.map_async(wgpu::MapMode::Read, .., move |result| _ = sender.send(result));
-            }
-            self.wait()?;
-            // Another thread's wait may be the one that makes the calls.
-            mapped.iter().collect::<Result<(), _>>().map_err(|error| self.failure(error))?;
-            Ok(copies)
+            let scope = self.device.push_error_scope(wgpu::ErrorFilter::OutOfMemory);
+            let descriptor =
+                wgpu::BufferDescriptor { label: None, size: bytes as u64, usage, mapped_at_creation: false };
+            let buffer = self.device.create_buffer(&descriptor);
+            Ok(pollster::block_on(scope.pop()).is_none().then(|| GpuBlock { buffer, identity: super::identity() }))
         })
     }
 
-    /// Fills a host slice from one of the buffers that [`Gpu::fetch`] gave.
-    pub(super) fn read_into(&self, copy: &wgpu::Buffer, slice: &mut Slice) -> Result<(), Error> {
-        let view = copy.get_mapped_range(..).map_err(|error| self.failure(error))?;
-        slice.write(0, &view[..slice.bytes]);
-        Ok(())
+    /// Calls `visit` while the first `bytes` of a buffer are mapped. It waits only if the adapter is using the buffer.
+    pub(super) fn mapped(
+        &self,
+        buffer: &wgpu::Buffer,
+        mode: MapMode,
+        bytes: usize,
+        visit: impl FnOnce(wgpu::BufferSlice) -> Result<(), wgpu::MapRangeError>,
+    ) -> Result<(), Error> {
+        self.guarded(|| {
+            let (slice, (sender, answer)) =
+                (buffer.slice(..bytes.next_multiple_of(WORD_BYTES) as u64), mpsc::channel());
+            slice.map_async(mode, move |result| _ = sender.send(result));
+            self.poll(wgpu::PollType::Poll)?;
+            let mapped = match answer.try_recv() {
+                Ok(mapped) => mapped,
+                Err(_) => {
+                    self.poll(wgpu::PollType::wait_indefinitely())?;
+                    answer.recv().map_err(|error| self.failure(error))?
+                }
+            };
+            mapped.map_err(|error| self.failure(error))?;
+            let visited = visit(slice);
+            buffer.unmap();
+            visited.map_err(|error| self.failure(error))
+        })
     }
 }

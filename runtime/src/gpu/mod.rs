@@ -1,16 +1,23 @@
 //! The `gpu` device: shaders from the compiler, run through wgpu.
 
+mod adapter;
+mod bind;
+mod commands;
 mod kernel;
 mod launch;
 mod memory;
+mod queue;
 #[cfg(test)]
 mod tests;
 mod trial;
 
-use crate::Error;
+pub use memory::Block;
+
 use crate::backend::{Adapter, Backend, Executable};
+use crate::{Error, pool::Pool, timer::Clock};
 use lanecast_compiler::{ir::Module, wgsl};
 use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, Mutex, OnceLock};
 use wgpu::{DeviceType, Features};
 
@@ -29,7 +36,11 @@ pub struct Gpu {
     features: wgsl::Features,
     /// How many lanes its subgroups have, if it has those and that is always the same.
     subgroup: Option<u32>,
+    limits: wgpu::Limits,
     description: Arc<str>,
+    log: Arc<Mutex<queue::Log>>,
+    pool: Pool<memory::GpuBlock>,
+    clock: Arc<Clock>,
     /// The WGSL of all that it has compiled.
     shaders: Arc<Mutex<Vec<String>>>,
     /// Why the device was lost, once it has been.
@@ -59,7 +70,8 @@ impl Gpu {
                     | Features::SHADER_I16
                     | Features::SHADER_F64
                     | Features::SUBGROUP
-                    | Features::SHADER_INT64_ATOMIC_ALL_OPS),
+                    | Features::SHADER_INT64_ATOMIC_ALL_OPS
+                    | Features::TIMESTAMP_QUERY),
             required_limits: adapter.limits(),
             ..Default::default()
         });
@@ -75,18 +87,16 @@ impl Gpu {
         };
         let wgpu::AdapterInfo { subgroup_min_size, subgroup_max_size, .. } = adapter.get_info();
         let subgroup = (has(Features::SUBGROUP) && subgroup_min_size == subgroup_max_size).then_some(subgroup_min_size);
-        Ok(Self {
-            device,
-            queue,
-            features,
-            subgroup,
-            description: describe(adapter).into(),
-            loss,
-            shaders: Arc::default(),
-        })
+        let scope = device.push_error_scope(wgpu::ErrorFilter::OutOfMemory);
+        let log = Arc::new(Mutex::new(queue::Log::new(commands::Runner::new(&device))));
+        pollster::block_on(scope.pop()).map_or(Ok(()), |error| Err(unavailable(error.to_string())))?;
+        let (limits, description) = (device.limits(), describe(adapter).into());
+        let (pool, clock, shaders) = Default::default();
+        Ok(Self { device, queue, features, subgroup, limits, description, log, pool, clock, shaders, loss })
     }
 
-    /// Runs `work`, and turns what wgpu reports meanwhile into an error. Outside this, wgpu would panic.
+    /// Runs `work`, and turns what wgpu reports meanwhile into an error. Outside this, wgpu would panic. Its error scopes
+    /// are each thread's own, so one thread never gets another's error.
     fn guarded<T>(&self, work: impl FnOnce() -> Result<T, Error>) -> Result<T, Error> {
         use wgpu::ErrorFilter::*;
         let scopes = [Validation, Internal, OutOfMemory].map(|filter| self.device.push_error_scope(filter));
@@ -100,10 +110,10 @@ impl Gpu {
         }
     }
 
-    /// Waits for all that has been submitted.
-    fn wait(&self) -> Result<(), Error> {
+    /// Makes the calls for what has finished, after waiting if `how` says so.
+    fn poll(&self, how: wgpu::PollType) -> Result<(), Error> {
         // wgpu panics here if the device is lost, whatever scopes are open.
-        let polled = catch_unwind(AssertUnwindSafe(|| self.device.poll(wgpu::PollType::wait_indefinitely())));
+        let polled = catch_unwind(AssertUnwindSafe(|| self.device.poll(how)));
         polled.map_err(|_| self.failure("the device was lost"))?.map(drop).map_err(|error| self.failure(error))
     }
 
@@ -114,12 +124,18 @@ impl Gpu {
 
 impl Backend for Gpu {
     fn compile(&self, module: Module) -> Result<Box<dyn Executable>, Error> {
-        Ok(Box::new(self.guarded(|| kernel::Kernel::new(self, module))?))
+        Ok(Box::new(kernel::Kernel::new(self, module)?))
     }
 
     fn adapter(&self) -> Option<&dyn Adapter> {
         Some(self)
     }
+}
+
+/// A number that no other block or pipeline has had.
+fn identity() -> u64 {
+    static NEXT: AtomicU64 = AtomicU64::new(0);
+    NEXT.fetch_add(1, Ordering::Relaxed)
 }
 
 /// Lower is likely to be faster.

@@ -16,6 +16,7 @@ mod scalar;
 mod shadow;
 
 pub use crate::Float;
+pub use crate::Output;
 pub use crate::atomic::Updates;
 pub use crate::closure::{Captured, closure};
 pub use crate::library::iterate::{

@@ -66,7 +66,7 @@ impl<T: Referent + ?Sized> Reflect for &T {
     message = "a launch cannot take `{Self}` for a slice inside another argument",
     label = "expected a slice, `Vec` or `Buffer`"
 )]
-pub trait Elements: Referent + Output<Self::Element> {
+pub trait Elements: Referent {
     type Element: DeviceType;
 }
 
@@ -75,7 +75,7 @@ pub fn slice_type<T: DeviceType, const WRITABLE: bool>() -> Type {
 }
 
 #[diagnostic::do_not_recommend]
-impl<S: Elements + ?Sized> Reflect for &mut S {
+impl<S: Elements + Output<S::Element> + ?Sized> Reflect for &mut S {
     const WORDS: usize = 1;
 
     fn ty() -> Type {
@@ -96,12 +96,12 @@ impl<S: Elements + ?Sized> Reflect for &mut S {
 }
 
 macro_rules! elements {
-    ($($container:ty { $($more:tt)* })*) => {$(
-        impl<T: DeviceType> Elements for $container {
+    ($($container:ty $(, $access:ident)? { $($more:tt)* })*) => {$(
+        impl<T: DeviceType $(, $access)?> Elements for $container {
             type Element = T;
         }
 
-        impl<T: DeviceType> Referent for $container {
+        impl<T: DeviceType $(, $access)?> Referent for $container {
             const REFERENCE_WORDS: usize = 1;
 
             fn reference_type() -> Type {
@@ -123,7 +123,7 @@ macro_rules! elements {
 
 elements! {
     Vec<T> {}
-    Buffer<T> {}
+    Buffer<T, A>, A {}
     [T] {
         /// A constant slice has a known length, and so is an array.
         fn reference_to_constant(&self) -> Constant {

@@ -122,6 +122,11 @@ macro_rules! kind {
     };
     (arithmetic $vector:ident $lane:ident $fields:tt: $add:ident $sub:ident $mul:ident $div:ident $rem:ident) => {
         impl NumberVector for $vector {}
+        const _: () = assert!(size_of::<$vector>() == size_of::<<$vector as Vector>::Array>());
+        // SAFETY: it is `repr(C)`, its lanes are numbers, and the assertion shows that it has no padding.
+        unsafe impl bytemuck::Pod for $vector {}
+        // SAFETY: the same.
+        unsafe impl bytemuck::Zeroable for $vector {}
         operator!($vector $lane $fields: Add add AddAssign add_assign, $add);
         operator!($vector $lane $fields: Sub sub SubAssign sub_assign, $sub);
         operator!($vector $lane $fields: Mul mul MulAssign mul_assign, $mul);

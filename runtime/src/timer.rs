@@ -1,0 +1,66 @@
+//! Measuring how long a device spends on kernels.
+
+use crate::{Device, Error};
+use std::sync::atomic::{AtomicU64, AtomicUsize, Ordering::Relaxed};
+use std::time::{Duration, Instant};
+
+/// Adds up the time that a device spends running kernels, from [`Device::timer`] on, whichever thread launches them.
+///
+/// What the program does between launches is not counted, nor are a GPU's transfers to and from the host.
+#[derive(Debug)]
+pub struct Timer {
+    device: Device,
+    start: Duration,
+}
+
+impl Device {
+    /// Waits for what is queued, and starts a timer. While one exists, a GPU waits for each batch of launches.
+    pub fn timer(&self) -> Result<Timer, Error> {
+        self.backend().adapter().map_or(Ok(()), |adapter| adapter.settle())?;
+        self.clock().timers.fetch_add(1, Relaxed);
+        Ok(Timer { device: self.clone(), start: self.clock().total() })
+    }
+}
+
+impl Timer {
+    /// Does a [`Device::sync`], and gives the time so far.
+    pub fn elapsed(&self) -> Result<Duration, Error> {
+        self.device.sync()?;
+        Ok(self.device.clock().total() - self.start)
+    }
+}
+
+impl Drop for Timer {
+    fn drop(&mut self) {
+        self.device.clock().timers.fetch_sub(1, Relaxed);
+    }
+}
+
+/// The time that a device has spent on kernels while it had a [`Timer`].
+#[derive(Default)]
+pub struct Clock {
+    timers: AtomicUsize,
+    nanoseconds: AtomicU64,
+}
+
+impl Clock {
+    pub fn is_running(&self) -> bool {
+        self.timers.load(Relaxed) > 0
+    }
+
+    pub fn add(&self, time: Duration) {
+        self.nanoseconds.fetch_add(time.as_nanos() as u64, Relaxed);
+    }
+
+    /// Counts the time that `work` takes by the host's clock.
+    pub fn time<T>(&self, work: impl FnOnce() -> T) -> T {
+        let start = self.is_running().then(Instant::now);
+        let result = work();
+        start.inspect(|start| self.add(start.elapsed()));
+        result
+    }
+
+    fn total(&self) -> Duration {
+        Duration::from_nanos(self.nanoseconds.load(Relaxed))
+    }
+}
