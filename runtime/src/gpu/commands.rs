@@ -9,7 +9,7 @@ use wgpu::{BufferUsages, MapMode};
 
 const SLOT_BYTES: usize = size_of::<u64>();
 /// Room for the launch buffers of a full log, or for several of the largest that an adapter binds.
-const LAUNCH_SLOTS: usize = (1 << 19) / SLOT_BYTES;
+pub const LAUNCH_SLOTS: usize = (1 << 19) / SLOT_BYTES;
 pub const MAX_REPORT_SLOTS: usize = (1 << 16) / SLOT_BYTES;
 /// When the first shader of a submission started, and when the last ended.
 const TIMESTAMPS: usize = 2;

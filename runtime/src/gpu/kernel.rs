@@ -1,6 +1,6 @@
 //! A kernel's pipelines, and all else that its launches share.
 
-use super::commands::MAX_REPORT_SLOTS;
+use super::commands::{LAUNCH_SLOTS, MAX_REPORT_SLOTS};
 use super::{Block, Gpu, launch};
 use crate::{Error, backend::Executable, poison::Claims, slice::Slice};
 use lanecast_compiler::Plan;
@@ -74,10 +74,11 @@ impl Pipeline {
             )));
         }
         require_room(gpu, &shader)?;
-        if shader.report_slots() > MAX_REPORT_SLOTS {
+        let overflows = |binding: &Binding| matches!(binding.resource, Resource::Launch(bytes) if bytes as usize > LAUNCH_SLOTS * size_of::<u64>());
+        if shader.report_slots() > MAX_REPORT_SLOTS || shader.bindings.iter().any(overflows) {
             return Err(Error::Device(format!(
-                "`{}` hands {} numbers from the GPU to the host, which is too many; store them in a slice",
-                shader.name, shader.results
+                "`{}` passes too many numbers between the host and the GPU; put them in a slice",
+                shader.name
             )));
         }
         Ok(Self { usual: Variant::new(gpu, &shader)?, aliased: OnceLock::new(), shader })

@@ -134,3 +134,30 @@ fn auto_never_picks_a_software_adapter() {
         assert!(device.adapter().is_none_or(|adapter| !adapter.contains("software")), "{device:?}");
     }
 }
+
+#[test]
+fn a_buffer_larger_than_a_binding_is_filled_and_launched_on_in_parts() {
+    let Some(gpu) = gpu() else { return };
+    let (piece, len) = (64 << 20, (128 << 20) + 7);
+    let mut bytes = gpu.zeros::<u8>(len).unwrap();
+    bytes.slice_mut(1..len - 1).unwrap().fill(9).unwrap();
+    label::launch(&gpu, 1, 1, 2, &mut bytes.slice_mut(len - 4..).unwrap()).unwrap();
+    let around = |start: usize| bytes.slice(start..start + 7).unwrap().to_vec().unwrap();
+    assert_eq!([0, piece, len - 7].map(around), [[0, 9, 9, 9, 9, 9, 9], [9; 7], [9, 9, 9, 1, 2, 9, 0]]);
+}
+
+#[test]
+fn queued_launches_may_have_many_arguments() {
+    #[kernel]
+    fn add_all(terms: [u32; 100], x: &mut [u32]) {
+        for i in parallel(0..x.len()) {
+            x[i] += terms[i];
+        }
+    }
+    let Some(_) = gpu() else { return };
+    // No other test's wait must empty the queue, since these are to overflow its room for arguments.
+    let gpu = Device::gpu().unwrap();
+    let mut x = gpu.zeros(100).unwrap();
+    (0..1000).for_each(|round| add_all::launch(&gpu, [round; 100], &mut x).unwrap());
+    assert_eq!(x.to_vec().unwrap(), [999 * 500; 100]);
+}
