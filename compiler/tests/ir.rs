@@ -47,6 +47,7 @@ fn kernel(ty: impl Into<Type>, element: impl FnOnce(&mut Body) -> Value) -> Modu
         functions: PrimaryMap::from_iter([builder.finish(Vec::new())]),
         memories: PrimaryMap::from_iter([slice("input", 0), slice("output", 1)]),
         faults: PrimaryMap::from_iter([FaultData { location: Default::default(), message: Vec::new(), indices: None }]),
+        prints: Vec::new(),
         options: Options::default(),
     }
 }

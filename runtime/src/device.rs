@@ -4,6 +4,7 @@ use crate::backend::{Backend, Executable};
 #[cfg(feature = "gpu")]
 use crate::gpu::{Gpu, Software};
 use crate::poison::{Claims, Role};
+use crate::printing::Printer;
 use crate::{Error, cache::Cache, check::Check, cpu::Cpu, memory::HostBlock, pool::Pool, slice::Slice, timer::Clock};
 use lanecast_compiler::{Diagnostic, ir::BlockShape, ir::Module};
 use std::{fmt, sync::Arc, sync::OnceLock};
@@ -27,6 +28,7 @@ struct Compiled {
     executable: Box<dyn Executable>,
     /// The positions of the slices that it stores to and never reads.
     store_only: Vec<usize>,
+    printer: Option<Printer>,
 }
 
 /// Two launches with equal keys are of the same module.
@@ -147,18 +149,25 @@ impl Device {
         slices.iter().filter_map(|slice| slice.owner).try_for_each(|owner| self.require_same(&owner.region.device))?;
         let compiled = self.0.kernels.get_or_init(key, || {
             let module = describe()?;
-            Ok(Compiled { store_only: module.store_only_slices(), executable: self.0.backend.compile(module)? })
+            let (store_only, printer) = (module.store_only_slices(), Printer::of(&module));
+            Ok(Compiled { store_only, printer, executable: self.0.backend.compile(module)? })
         });
-        let Compiled { executable, store_only } = compiled.as_ref().map_err(Error::clone)?;
+        let Compiled { executable, store_only, printer } = compiled.as_ref().map_err(Error::clone)?;
         for &position in store_only {
             if let Some(owner) = slices[position].owner.as_mut().filter(|owner| owner.role == Role::Update) {
                 owner.role = Role::Store;
             }
         }
-        if self.backend().adapter().is_some() {
-            return executable.run(scalars, slices, results);
+        let mut run = |slices: &mut [Slice]| match self.backend().adapter() {
+            Some(_) => executable.run(scalars, slices, results),
+            None => {
+                Claims::of(&*slices).perform(|| self.0.host_clock.time(|| executable.run(scalars, slices, results)))
+            }
+        };
+        match printer {
+            Some(printer) => printer.around(self, slices, run),
+            None => run(slices),
         }
-        Claims::of(&*slices).perform(|| self.0.host_clock.time(|| executable.run(scalars, slices, results)))
     }
 }
 

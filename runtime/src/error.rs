@@ -103,6 +103,11 @@ impl Error {
         let (message, is_in_grid) = (data.message(&arguments), module.options.block.is_some());
         Self::Fault(Box::new(Fault { message, location: data.location, iteration, is_in_grid }))
     }
+
+    /// A panic on the host, in work that it does for the kernel.
+    pub(crate) fn panic(message: String, location: Location) -> Self {
+        Self::Fault(Box::new(Fault { message, location, iteration: Vec::new(), is_in_grid: false }))
+    }
 }
 
 /// A panic in a kernel. If several iterations would panic, it is that of any one of them.

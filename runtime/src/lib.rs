@@ -27,6 +27,7 @@ mod memory;
 mod parallel_loop;
 mod poison;
 mod pool;
+mod printing;
 mod random;
 #[cfg(test)]
 mod random_ir;

@@ -112,6 +112,7 @@ pub enum Expr {
     Call(At, Box<Expr>, Vec<Expr>),
     MethodCall(At, Fact, Box<Expr>, Vec<Expr>),
     Panic(At, Box<Panic>),
+    Print(At, Box<Print>),
 
     Block(Vec<Statement>, Box<Expr>),
     Labelled(At, Label, Box<Expr>),
@@ -176,6 +177,13 @@ pub enum Piece {
     /// An operand of `assert_eq!`, which may have any type.
     Operand(Expr),
     Format(Format),
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct Print {
+    pub is_error: bool,
+    pub ends_line: bool,
+    pub format: Format,
 }
 
 /// A format string and its arguments.

@@ -30,6 +30,7 @@ mod other_crate;
 mod own_iterators;
 mod own_wgsl;
 mod parallel_loops;
+mod printing;
 mod programs;
 mod races;
 mod recursion;

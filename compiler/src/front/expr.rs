@@ -80,7 +80,9 @@ impl Evaluator<'_> {
                 self.primitive(self.frame().instance.syntax.primitives[*primitive], operands)
             }
             Expr::Break(..) | Expr::Continue(..) | Expr::Return(..) => self.jump_expr(expr),
-            Expr::Assign(..) | Expr::CompoundAssign(..) | Expr::Panic(..) => self.effect(expr).map(|()| Value::unit()),
+            Expr::Assign(..) | Expr::CompoundAssign(..) | Expr::Panic(..) | Expr::Print(..) => {
+                self.effect(expr).map(|()| Value::unit())
+            }
             _ => self.make(expr),
         }
     }
@@ -117,6 +119,7 @@ impl Evaluator<'_> {
             Expr::Assign(at, to, value) => self.value(value).and_then(|value| self.assign(at, to, value)),
             Expr::CompoundAssign(at, assignment) => self.compound_assign(at, assignment),
             Expr::Panic(at, panic) => self.panic(at, panic),
+            Expr::Print(at, print) => self.print(at, print),
             _ => unreachable!("not an effect"),
         }
     }

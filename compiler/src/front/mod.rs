@@ -27,6 +27,7 @@ mod parts;
 mod pattern;
 mod place;
 mod primitive;
+mod print;
 mod recursion;
 mod storage;
 pub mod syntax;
@@ -87,6 +88,7 @@ struct Evaluator<'a> {
     builder: Builder,
     memories: PrimaryMap<ir::Memory, ir::MemoryData>,
     faults: PrimaryMap<ir::Fault, FaultData>,
+    printing: print::Printing,
     /// The variable or memory that holds each leaf of the storage.
     cells: FxHashMap<NodeId, Cell>,
     /// The tables made from constants, by the address of each one's function.
@@ -123,7 +125,7 @@ impl<'a> Evaluator<'a> {
         storage: &'a mut Storage,
         calls: &'a mut Calls,
     ) -> Self {
-        let builder = Builder::new(calls.instance(kernel.function).syntax.name.as_str());
+        let mut builder = Builder::new(calls.instance(kernel.function).syntax.name.as_str());
         let nesting = Nesting::new(builder.depth(), storage.start_pass());
         let (memories, faults, cells, tables, frames, for_loops, site) = Default::default();
         Self {
@@ -131,6 +133,7 @@ impl<'a> Evaluator<'a> {
             audience,
             storage,
             calls,
+            printing: print::Printing::new(&mut builder),
             builder,
             memories,
             faults,
@@ -156,7 +159,14 @@ impl<'a> Evaluator<'a> {
         self.fill_tables();
         let mut functions = PrimaryMap::new();
         let entry = functions.push(self.builder.finish(results));
-        Module { entry, functions, memories: self.memories, faults: self.faults, options: kernel.options }
+        Module {
+            entry,
+            functions,
+            memories: self.memories,
+            faults: self.faults,
+            prints: self.printing.prints,
+            options: kernel.options,
+        }
     }
 
     fn frame(&self) -> &Frame {

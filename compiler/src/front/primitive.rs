@@ -30,7 +30,7 @@ impl Evaluator<'_> {
             }
             Primitive::Parallel => {
                 let bounds: Vec<_> = operands[1..].iter().flat_map(Value::fields).map(Value::leaf).collect();
-                return self.parallel_loop(&bounds, operands.remove(0));
+                return self.ordering_prints(|this| this.parallel_loop(&bounds, operands.remove(0)));
             }
             Primitive::IsInParallel => return Ok(Value::Leaf(self.truth(self.nesting.parallels > 0))),
             Primitive::AsIteration => {

@@ -7,6 +7,7 @@
 mod arithmetic;
 mod atomic;
 mod builder;
+mod log;
 mod print;
 mod register;
 mod sweep;
@@ -17,6 +18,7 @@ mod verify;
 pub use arithmetic::{BinaryOp, CompareOp, Fusion, UnaryOp};
 pub use atomic::AtomicOp;
 pub use builder::{Builder, Depth};
+pub use log::{Log, Print};
 pub use register::{Address, RegisterOp};
 pub use types::{Scalar, Type};
 pub use verify::Malformed;
@@ -80,6 +82,8 @@ pub struct Module {
     pub memories: PrimaryMap<Memory, MemoryData>,
     /// What each `Assert` reports.
     pub faults: PrimaryMap<Fault, FaultData>,
+    /// What each record in its [`Log`] stands for. If there are none, it has no log.
+    pub prints: Vec<Print>,
     /// What the user has allowed.
     pub options: Options,
 }

@@ -43,7 +43,8 @@ impl Program {
         let launch = memories.push(slots("launch", MemoryKind::Scratch, launch_slots + slices));
         let report = memories.push(slots("report", MemoryKind::Scratch, report_slots));
         let (functions, faults) = (PrimaryMap::new(), PrimaryMap::new());
-        let module = Module { entry: plan.entry, functions, memories, faults, options: plan.options };
+        let module =
+            Module { entry: plan.entry, functions, memories, faults, prints: Vec::new(), options: plan.options };
         Self { module, launch, report, group: Group::OF_LOOP, offsets: launch_slots, routines: FxHashMap::default() }
     }
 

@@ -23,7 +23,9 @@ impl Walk<'_> {
                 expr.to_token_stream()
             } else {
                 let Lowered { shadow, syntax } = self.expr(expr);
-                passed.push(lowered(quote_spanned!(expr.span()=> __k::shown(&#shadow)), syntax));
+                // The `let` has rustc underline the user's code if it cannot be shown.
+                let shadow = quote_spanned!(expr.span()=> { let __value = &#shadow; __k::shown(__value) });
+                passed.push(lowered(shadow, syntax));
                 parameters.push_mut(format_ident!("__shown{}", parameters.len())).to_token_stream()
             };
             let name = name.iter();

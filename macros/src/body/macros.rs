@@ -10,9 +10,9 @@ use quote::{ToTokens, quote, quote_spanned};
 use syn::*;
 
 const OF_STD: &str = "assert assert_eq assert_ne debug_assert debug_assert_eq debug_assert_ne matches panic todo \
-    unimplemented unreachable";
+    unimplemented unreachable print println eprint eprintln";
 
-const UNKNOWN: &str = "a kernel can call only std's macros that assert or panic, and `matches!`; \
+const UNKNOWN: &str = "a kernel can call only std's macros that print, assert or panic, and `matches!`; \
     make this a `#[device]` function, or have a macro write the whole kernel";
 
 /// The pieces of a panic's message. Their shadows are statements.
@@ -79,6 +79,10 @@ impl Walk<'_> {
                 };
                 self.panic(span, None, |walk| walk.message(summary, message))?
             }
+            ("println" | "eprintln", []) => self.print(span, name, &LitStr::new("", span), &[]),
+            ("print" | "println" | "eprint" | "eprintln", [template, arguments @ ..]) => {
+                self.print(span, name, format::template(template)?, arguments)
+            }
             ("primitive" | "lanewise", [primitive, operands @ ..]) => {
                 let (shadows, operands) = self.exprs(operands);
                 // A lane-wise operation's operands and result have one type. Any other result has the type that is needed.
@@ -97,6 +101,12 @@ impl Walk<'_> {
             }
             _ => self.refuse(call, "the macro needs other arguments"),
         })
+    }
+
+    fn print(&mut self, span: Span, name: &str, template: &LitStr, arguments: &[Expr]) -> Lowered {
+        let Lowered { shadow, syntax: format } = self.format(template, arguments);
+        let print = tree::Print { is_error: name.starts_with('e'), ends_line: name.ends_with("ln"), format };
+        lowered(quote!(({ #shadow })), tree::Expr::Print(self.at(span), print.into()))
     }
 
     fn assert_comparison(

@@ -88,6 +88,7 @@ pub fn module(seed: u64) -> Module {
         functions,
         memories,
         faults,
+        prints: Vec::new(),
         options: Options { scatter: true, ..Options::default() },
     }
 }

@@ -42,5 +42,6 @@ pub use std::marker::PhantomData as Witness;
 pub mod std_macros {
     pub use std::prelude::v1::{Clone, Default, Ord, PartialEq, PartialOrd};
     pub use std::{assert, assert_eq, assert_ne, debug_assert, debug_assert_eq, debug_assert_ne};
+    pub use std::{eprint, eprintln, print, println};
     pub use std::{matches, panic, todo, unimplemented, unreachable};
 }

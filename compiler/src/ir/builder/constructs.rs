@@ -77,6 +77,12 @@ impl Builder {
         self.learn(inside, true);
     }
 
+    /// The indices of the outermost open `Parallel`, if there is one.
+    pub fn outermost_indices(&self) -> Values {
+        let outermost = self.frames.iter().find(|frame| matches!(frame.op, Op::Parallel(_)));
+        outermost.map_or(Values::new(), |frame| frame.region.params.clone())
+    }
+
     /// Ends the innermost region with a jump. It does nothing where control cannot get.
     pub fn exit(&mut self, target: Target, values: &[Value]) {
         if !self.is_reachable() {

@@ -42,6 +42,7 @@ fn parallel_kernel(body: impl FnOnce(&mut Builder, Value, &mut dyn FnMut(Type, b
         functions: [builder.finish(Vec::new())].into_iter().collect(),
         memories: memories.into_iter().collect(),
         faults: Default::default(),
+        prints: Vec::new(),
         options: Options::default(),
     }
 }
