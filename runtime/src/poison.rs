@@ -34,17 +34,19 @@ impl Failure {
     }
 }
 
+/// None of them is empty, or overlaps another.
+type Ranges = Vec<(Range<usize>, Failure)>;
+
 /// The bytes of an allocation that hold no result, and why.
 #[derive(Default)]
 pub struct Poison {
     /// Spares the lock for a buffer that has never been poisoned. Whatever orders a write and a read orders this too.
     was_ever_set: AtomicBool,
-    /// None of them is empty, or overlaps another.
-    ranges: Mutex<Vec<(Range<usize>, Failure)>>,
+    ranges: Mutex<Ranges>,
 }
 
 impl Poison {
-    fn ranges(&self) -> Option<MutexGuard<'_, Vec<(Range<usize>, Failure)>>> {
+    fn ranges(&self) -> Option<MutexGuard<'_, Ranges>> {
         self.was_ever_set.load(Relaxed).then(|| self.ranges.lock().unwrap_or_else(PoisonError::into_inner))
     }
 
