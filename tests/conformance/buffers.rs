@@ -297,7 +297,7 @@ fn eight_threads_get_their_own_results_and_faults() {
             for round in 0..6 {
                 divide::launch(device, &shared, &mut x).unwrap();
                 (0..15).for_each(|_| add::launch(device, thread, &mut x).unwrap());
-                if (thread + round) % 4 == 0 {
+                if (thread + round).is_multiple_of(4) {
                     _ = divide::launch(device, &zero, &mut bad);
                     assert_divided_by_zero(device, bad.to_vec());
                 }
