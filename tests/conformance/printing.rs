@@ -65,7 +65,7 @@ fn formats_are_rusts_own() {
     fn show<T: Float>(scale: T, x: &[float2]) {
         for i in parallel(0..x.len()) {
             let (point, width, r#type) = (&x[i], 7 + i, -(i as i64) << 40);
-            println!("{{{i}}} {:>+width$.2} {1:e} {scale:?} {point} {0} {UNIT}{2}", point.x, x[i].y, '!');
+            println!("{{{i}}} {:>+width$.2} {1:e} {scale:?} {point} {0} {UNIT}{2:?}", point.x, x[i].y, '!');
             println!(
                 "{type:#x} {low:*^#12b} {:.*} {:?}",
                 i,
