@@ -18,6 +18,11 @@ pub const MEMORIES: usize = 2;
 /// - with [`FAULTED`], the fault's number, an index for each dimension, and then the `Assert`'s arguments.
 pub const EXCHANGE: usize = 3;
 
+/// How many copies there are of a table that stands for an [`Accumulator`](super::Accumulator). Neighbouring lanes update
+/// different ones, so that equal indices do not wait for each other. The word before the table is the number of bytes
+/// from each copy to the next, which is zero if they are all one.
+pub const TABLE_COPIES: usize = 4;
+
 /// The status of a call that did all its work.
 pub const FINISHED: u64 = 0;
 /// The status of a call that stopped at a failed `Assert`.

@@ -59,14 +59,3 @@ pub fn atomic_memories(module: &Module, function: &Function) -> BTreeMap<Memory,
 fn is_shared_by_threads(kind: &MemoryKind) -> bool {
     matches!(kind, MemoryKind::Argument { .. } | MemoryKind::Scratch(_))
 }
-
-/// The memories on which the atomics of `function` must hold off other threads.
-pub(super) fn locked_memories(module: &Module, function: &Function, sharing: Sharing) -> Vec<Memory> {
-    let memories = atomic_memories(module, function).into_iter();
-    let locked = memories.filter(|(_, accumulator)| match sharing {
-        Sharing::All => true,
-        Sharing::NoAccumulator => accumulator.is_none(),
-        Sharing::Nothing => false,
-    });
-    locked.map(|(memory, _)| memory).collect()
-}

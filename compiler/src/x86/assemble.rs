@@ -258,6 +258,8 @@ impl Assembler<'_> {
 fn immediate_kind(code: Code) -> OpKind {
     match code {
         Mov_r64_imm64 => OpKind::Immediate64,
+        Add_rm32_imm8 => OpKind::Immediate8to32,
+        Add_rm64_imm8 => OpKind::Immediate8to64,
         Sub_rm64_imm32 | And_rm64_imm32 | Or_rm64_imm32 | Xor_rm64_imm32 | Cmp_rm64_imm32 | Imul_r64_rm64_imm32 => {
             OpKind::Immediate32to64
         }

@@ -60,6 +60,9 @@ impl Selector<'_> {
         };
         let (at, bytes, stored) =
             (self.address(address, operands), u32::from(address.bytes), operands[operands.len() - 1]);
+        if let Some(step) = self.add_in_place(op, operands, at) {
+            return self.add(Group::new([step], &[], Role::Effect));
+        }
         let (ty, value) = (self.source.ty(stored), Read(self.register(stored), bytes));
         let steps = if let RegisterOp::Store(_) = op {
             let code = match self.class(ty) {
@@ -79,6 +82,29 @@ impl Selector<'_> {
             }
         };
         self.add(Group::new(steps, &[], Role::Effect));
+    }
+
+    /// One instruction for a store of an integer that was just loaded from there and added to, as in a histogram.
+    fn add_in_place(&mut self, store: &RegisterOp, operands: &[Value], at: Arg) -> Option<Step> {
+        let (&RegisterOp::Store(address), &[base, index, sum], Some(old)) = (store, operands, self.last_read) else {
+            return None;
+        };
+        let added = match self.source.definition(sum)? {
+            (Op::Binary(BinaryOp::Add), &[a, b]) if a == old => b,
+            (Op::Binary(BinaryOp::Add), &[a, b]) if b == old => a,
+            _ => return None,
+        };
+        let ty = self.source.ty(sum);
+        let is_same_place =
+            self.source.definition(old)? == (&Op::Register(RegisterOp::Load(address)), &[base, index][..]);
+        if !is_same_place || self.uses[old] > 1 || self.uses[sum] > 1 || self.class(ty) != GENERAL || ty.bytes() < 4 {
+            return None;
+        }
+        let size = usize::from(ty.bytes() == 8);
+        Some(match self.immediate(added).and_then(|added| i8::try_from(added).ok()) {
+            Some(added) => step([Add_rm32_imm8, Add_rm64_imm8][size], [at, Immediate(added.into())]),
+            None => step([Add_rm32_r32, Add_rm64_r64][size], [at, Read(self.register(added), ty.bytes())]),
+        })
     }
 
     /// The assembler gives these instructions their `lock`.

@@ -113,7 +113,7 @@ impl Selector<'_> {
         }
     }
 
-    fn immediate(&self, value: Value) -> Option<i32> {
+    pub fn immediate(&self, value: Value) -> Option<i32> {
         i32::try_from(self.source.int_constant(value)? as i64).ok()
     }
 

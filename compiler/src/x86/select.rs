@@ -15,9 +15,20 @@ use rustc_hash::FxHashMap;
 const RECENT_CONSTANTS: usize = 3;
 
 pub fn select(isa: X86, source: &Function) -> MachineFunction {
-    let (values, blocks, order, pool, pooled, recent) = Default::default();
-    let mut selector =
-        Selector { isa, source, uses: source.use_counts(), values, registers: 0, blocks, order, pool, pooled, recent };
+    let (values, blocks, order, pool, pooled, recent, last_read) = Default::default();
+    let mut selector = Selector {
+        isa,
+        source,
+        uses: source.use_counts(),
+        values,
+        registers: 0,
+        blocks,
+        order,
+        pool,
+        pooled,
+        recent,
+        last_read,
+    };
     let entry = selector.block(&[], Heat::Hot);
     selector.start(entry);
     let frame = selector.register_of(GENERAL);
@@ -40,6 +51,8 @@ pub struct Selector<'a> {
     pool: Vec<u8>,
     pooled: FxHashMap<Vec<u8>, u32>,
     recent: Vec<(Value, VReg)>,
+    /// The result of the block's last access to memory, if it had one.
+    pub last_read: Option<Value>,
 }
 
 impl BlockSink for Selector<'_> {
@@ -58,13 +71,17 @@ impl BlockSink for Selector<'_> {
     fn start(&mut self, block: Block) {
         self.order.push(block.index());
         self.recent.clear();
+        self.last_read = None;
     }
 
     fn inst(&mut self, data: &InstData) {
         let ty = data.results.first().map(|&result| self.source.ty(result));
         let register = match (&data.op, ty) {
             (Op::Const(_) | Op::Undefined | Op::Cold | Op::Register(RegisterOp::Bytes(_)), _) => return,
-            (Op::Register(op), None) => return self.store(op, &data.operands),
+            (Op::Register(op), None) => {
+                self.store(op, &data.operands);
+                return self.last_read = None;
+            }
             (&Op::Register(RegisterOp::Atomic(op, address)), Some(ty)) => {
                 self.atomic(op, address, &data.operands, ty.scalar)
             }
@@ -75,6 +92,9 @@ impl BlockSink for Selector<'_> {
             (op, None) => unreachable!("{op} in x86"),
         };
         self.values[data.results[0]] = Some(register);
+        if !data.op.is_pure() {
+            self.last_read = Some(data.results[0]);
+        }
     }
 
     fn jump(&mut self, block: Block, values: &[Value]) {

@@ -131,11 +131,16 @@ impl Launch<'_> {
         let cost = spread::Cost { work: routine.work, row_grain: if is_grid { 1 } else { spread::WHOLE_GANGS } };
         let total = spread::total_work(bounds, cost.work);
         let threads = spread::threads(total);
-        if routine.atomics.is_empty() || (threads == 1 && self.sharing != Sharing::All) {
-            return spread::spread(bounds, cost, &|bounds| run(self, bounds));
-        }
-        let Some(tables) = Tables::new(self.targets(function), total / threads) else {
-            return spread::spread(bounds, cost, &|bounds| run(&Launch { sharing: Sharing::All, ..*self }, bounds));
+        let sharing = if threads == 1 { self.sharing } else { Sharing::All };
+        // Tables come with locks on the other atomics.
+        let may_gain = match sharing {
+            Sharing::All => true,
+            Sharing::NoAccumulator => false,
+            Sharing::Nothing => routine.atomics.values().all(Option::is_some),
+        };
+        let tables = may_gain.then(|| Tables::new(self.targets(function), total / threads, sharing == Sharing::All));
+        let Some(tables) = tables.flatten() else {
+            return spread::spread(bounds, cost, &|bounds| run(&Launch { sharing, ..*self }, bounds));
         };
         let sharing = Sharing::NoAccumulator;
         spread::spread(bounds, cost, &|bounds| {

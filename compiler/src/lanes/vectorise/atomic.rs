@@ -1,12 +1,18 @@
 //! Atomics. Lanes take their turns in order, so those that hit one address are right, unless one step can do for all.
 
 use super::{memory::Place, *};
+use crate::lanes::{Sharing, abi::TABLE_COPIES};
 use BinaryOp::*;
 
 impl Output<'_> {
     /// Whether another thread may use `memory` meanwhile.
     fn needs_lock(&self, memory: Memory) -> bool {
-        self.locked.contains(&memory)
+        self.atomics.contains_key(&memory) && self.variant.sharing != Sharing::Nothing && !self.is_table(memory)
+    }
+
+    /// Whether `memory` is an accumulator, and the call has a table of its own in its place.
+    fn is_table(&self, memory: Memory) -> bool {
+        self.variant.sharing == Sharing::NoAccumulator && self.atomics.get(&memory).is_some_and(Option::is_some)
     }
 }
 
@@ -130,9 +136,17 @@ impl Vectoriser<'_, '_> {
     fn update_in_turn(&mut self, op: AtomicOp, place: Place, operands: &[Value], is_used: bool) -> Part {
         let (scalar, address_of, slot) = (self.source.ty(operands[0]).scalar, self.lane_addresses(place), self.slot(1));
         let readers: Vec<_> = (1..).zip(operands).map(|(slot, &operand)| self.lane_reader(operand, slot)).collect();
+        let spacing = self.output.is_table(place.memory).then(|| {
+            let table = self.output.base(place.memory, self.gang);
+            Pointer::new(self.builder(), table, -(size_of::<u64>() as i32)).load(self.builder(), Scalar::U64)
+        });
         let turn = |this: &mut Self, lane| {
             let operands: Values = readers.iter().map(|read| read(this, lane)).collect();
-            let at = address_of(this, lane);
+            let mut at = address_of(this, lane);
+            if let (Some(spacing), Some(lane)) = (spacing, this.builder().known(lane)) {
+                let distance = this.builder().binary_int(Mul, spacing, lane % TABLE_COPIES as u64);
+                at.base = this.builder().binary(Add, at.base, distance);
+            }
             let old = this.update_scalar(op, at, &operands);
             if is_used {
                 slot.element(lane, scalar).store(this.builder(), old);

@@ -1,9 +1,10 @@
 //! The function being generated: its frame, the addresses of memories, and the ways out of it.
 
 use crate::ir::*;
-use crate::lanes::{Emitter, Variant, abi, gang::Gang, sharing};
+use crate::lanes::{Accumulator, Emitter, Variant, abi, atomic_memories, gang::Gang};
 use cranelift_entity::{EntityRef, SecondaryMap};
 use rustc_hash::FxHashMap;
+use std::collections::BTreeMap;
 
 pub struct Output<'a> {
     pub module: &'a Module,
@@ -14,8 +15,8 @@ pub struct Output<'a> {
     pub(super) variant: Variant,
     pub(super) layout: abi::Frame,
     pub(super) frame: Value,
-    /// The memories that other threads may use atomically meanwhile.
-    pub(super) locked: Vec<Memory>,
+    /// The memories that threads share, and that it uses atomically.
+    pub(super) atomics: BTreeMap<Memory, Option<Accumulator>>,
     bases: SecondaryMap<Memory, Option<Value>>,
     /// The offset in the frame of each private or shared memory, for each number of copies.
     privates: FxHashMap<(Memory, u32), u64>,
@@ -80,10 +81,9 @@ impl<'a> Output<'a> {
         // A grid kernel's `Assert`s have the indices among their arguments.
         let reported = if module.options.block.is_some() { 0 } else { dimensions };
         let (frame, layout) = (builder.parameter(Scalar::U64), abi::Frame::new(source, dimensions));
-        let ((bases, privates), locked) =
-            (Default::default(), sharing::locked_memories(module, source, variant.sharing));
+        let ((bases, privates), atomics) = (Default::default(), atomic_memories(module, source));
         let mut output =
-            Self { module, emitter, builder, dimensions: reported, variant, layout, frame, locked, bases, privates };
+            Self { module, emitter, builder, dimensions: reported, variant, layout, frame, atomics, bases, privates };
         let table = output.word(abi::MEMORIES).load(&mut output.builder, Scalar::U64);
         module.walk_with_phases(source, &mut |_, data| {
             if let Some(Access { memory, .. }) = data.op.access() {
