@@ -2,8 +2,8 @@
 
 use cranelift_entity::{EntityRef, PrimaryMap};
 use lanecast_compiler::ir::{BinaryOp::*, Scalar::*, *};
-use lanecast_compiler::lanes::{Variant, lower};
-use lanecast_compiler::{Plan, SerialCode, x86::X86};
+use lanecast_compiler::lanes::{Sharing, Variant, lower};
+use lanecast_compiler::{Plan, SerialCode, wgsl, x86::X86};
 
 /// The body of `for i in parallel(0..len) { output[i] = ... }`, with an `input` of the same length and type.
 struct Body {
@@ -162,4 +162,44 @@ fn a_near_stride_is_loads_and_shuffles() {
         body.input(index)
     }));
     assert_has(&text, &["shuffle"], &["gather", "cold"]);
+}
+
+/// `input[uniform % 8]` or `input[i ^ uniform]` gains one, and the output is what it was or a constant.
+fn counting(scalar: Scalar, is_scattered: bool, is_used: bool) -> Module {
+    kernel(scalar, |Body { builder, index, uniform, .. }| {
+        let (at, one) = (builder.cast(*uniform, U64), builder.int(scalar, 1));
+        let at = if is_scattered { builder.binary(Xor, *index, at) } else { builder.binary_int(And, at, 7) };
+        let access = Access { memory: Memory::new(0), stride: scalar.bytes(), offset: 0 };
+        let old = builder.op(Op::Atomic(AtomicOp::Update(Add), access), &[at, one], scalar);
+        if is_used { old } else { one }
+    })
+}
+
+#[test]
+fn an_atomic_locks_only_what_another_thread_can_reach() {
+    let locked = |is_scattered, is_used, sharing| {
+        let plan = Plan::new(counting(U32, is_scattered, is_used), SerialCode::OnHost).unwrap();
+        let variant = Variant { sharing, ..Variant::default() };
+        let function = lower(&plan, plan.dispatches()[0].0, 1, variant, &X86::Avx512).function;
+        let locks = |data: &InstData| matches!(data.op, Op::Register(RegisterOp::Atomic(..)));
+        let mut loops = 0;
+        function.walk(&function.body.insts, &mut |inst, data| {
+            loops += usize::from(matches!(data.op, Op::Loop(_)) && function.contains(&[inst], &locks));
+        });
+        ["never", "for each gang", "for each lane"][loops]
+    };
+    assert_eq!(locked(true, false, Sharing::All), "for each lane");
+    assert_eq!(locked(false, true, Sharing::All), "for each gang");
+    assert_eq!(locked(true, false, Sharing::NoAccumulator), "never");
+    assert_eq!(locked(true, true, Sharing::NoAccumulator), "for each lane");
+    assert_eq!(locked(true, true, Sharing::Nothing), "never");
+}
+
+#[test]
+fn a_gpu_with_no_wide_atomics_refuses_them() {
+    let features = wgsl::Features { int16: true, float64: true, atomic64: false };
+    let compile =
+        |scalar| wgsl::compile(&Plan::new(counting(scalar, true, true), SerialCode::OnDevice).unwrap(), features);
+    assert!(compile(U32).is_ok());
+    assert!(compile(U64).err().unwrap().message.contains("no 64-bit atomics"));
 }

@@ -422,3 +422,22 @@ fn the_same_atomics_cannot_be_passed_twice() {
         assert_eq!(cells.map(AtomicU32::into_inner), [5, 5, 7], "{device:?}");
     }
 }
+
+#[test]
+fn a_reduction_does_each_update_once() {
+    #[kernel]
+    fn tickets(len: usize, cells: &[AtomicU32]) -> (u32, usize, u32) {
+        let moved = AtomicU32::new(5);
+        let sum = parallel(0..len).map(move |_| moved.fetch_add(1, Relaxed)).sum();
+        let early = parallel(0..len).filter(|_| cells[0].fetch_add(1, Relaxed) < 10).count();
+        for cell in parallel(cells[1..].iter()) {
+            let own = AtomicU32::new(0);
+            for j in parallel(0..len) {
+                own.fetch_add(j as u32, Relaxed);
+            }
+            cell.fetch_add(own.into_inner(), Relaxed);
+        }
+        (sum, early, parallel(cells.iter()).map(|cell| cell.load(Relaxed)).sum())
+    }
+    assert_eq!(ends_alike!(tickets(101), AtomicU32, [0, 1, 2]), [101, 5051, 5052]);
+}

@@ -75,3 +75,25 @@ pub fn launch_with_atomics(
         .zip(before.iter_mut().zip(&mut after))
         .try_for_each(|(lent, (before, after))| lent.write_back(before, after))
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::atomic::{AtomicU32, Relaxed};
+    use lanecast_compiler::interpret::Bytes;
+
+    #[test]
+    fn a_copy_never_undoes_what_another_thread_did() {
+        let (device, atomics) = (Device::open("check").unwrap(), [1, 2].map(AtomicU32::new));
+        let launch = |meanwhile: &AtomicU32| {
+            launch_with_atomics(&device, &[Lent::new(0, &atomics)], &mut [Slice::of(&atomics)], |slices| {
+                slices[0].write(0, &(atomics[0].load(Relaxed) + 10).to_le_bytes());
+                meanwhile.fetch_add(100, Relaxed);
+                Ok(())
+            })
+        };
+        launch(&atomics[1]).unwrap();
+        assert!(matches!(launch(&atomics[0]), Err(Error::AtomicsChanged)));
+        assert_eq!(atomics.map(AtomicU32::into_inner), [111, 102]);
+    }
+}
