@@ -9,7 +9,7 @@ use complex::Complex;
 use lanecast::prelude::*;
 use std::{path::PathBuf, process::ExitCode};
 
-/// The longest row. It takes 16 KiB, which every GPU has.
+/// The longest row. It takes 16 KiB of shared memory.
 const LONGEST: usize = 2048;
 
 /// Transforms each row of a square into a column of `output`, so doing it twice transforms both ways.

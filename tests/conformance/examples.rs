@@ -41,14 +41,17 @@ examples! {
     conjugate_gradient "--size 9" => (9, 9);
     fft "--size 8" => (8, 8);
     heat "--size 9 --walks 2" => (9, 9);
+    hello "--size 4099";
     mandelbrot "--width 67 --height 31" => (67, 31);
     mandelbulb "--size 11" => (11, 11);
     matrix_product "--size 19";
     mix "--samples 1001";
     n_body "--bodies 131 --steps 2 --size 40" => (40, 40);
     newton "--size 21" => (21, 21);
+    reduce "--size 601";
     sobel "--width 131 --height 70" => (131, 70);
     stencil "--size 199";
+    streams "--size 203 --rounds 2";
 }
 
 fn passes_on_every_device(name: &str, options: &str, picture: Option<(u32, u32)>) {
@@ -110,6 +113,12 @@ fn an_option_that_will_not_do_gets_one_clear_line() {
         let error = run(&folder, command_line).unwrap_err();
         assert!(error.starts_with(start), "{command_line}: {error}");
     }
+}
+
+#[test]
+fn hello_prints_from_its_kernels() {
+    let printed = run(&TempDir::new().unwrap(), "hello --size 3 --device cpu").unwrap();
+    assert!(printed.contains("a loop over 3 elements") && printed.contains("thread 0 of block 1"), "{printed}");
 }
 
 #[test]
