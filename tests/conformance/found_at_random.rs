@@ -23,3 +23,10 @@ lanewise! {
         (x == 1) as u8 as f32
     }
 }
+
+lanewise! {
+    fn a_widened_integer_is_compared_with_a_constant(x: i32 = |at| at as i32 % 9 - 3) -> [i64; 4] {
+        let wide = i64::from(x);
+        [(wide < 4).into(), (wide <= -2).into(), wide.min(1) + wide.abs(), wide % 3 + wide.saturating_sub(2)]
+    }
+}

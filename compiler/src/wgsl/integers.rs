@@ -1,7 +1,8 @@
 //! Replaces the integer operations that WGSL lacks, or that drivers get wrong.
 //!
 //! Afterwards a shift's amount is in range, only 32-bit unsigned integers have their bits counted, division is of at
-//! least 32 bits and not by a constant zero, `Rem` is unsigned, `Neg` is signed, and nothing saturates or is `MulHigh`.
+//! least 32 bits and not by a constant zero, `Rem` is unsigned, `Neg` is signed, no `I64`s are put in order, and
+//! nothing saturates or is `MulHigh`.
 
 use super::program::{Program, lane_by_lane, one};
 use super::term::Term;
@@ -11,6 +12,9 @@ use UnaryOp::{Abs, CountOnes, LeadingZeros, Neg, TrailingZeros};
 
 pub fn legalise(program: &mut Program) {
     program.rewrite(|program, builder, site| {
+        if let (&Op::Compare(op @ (CompareOp::Lt | CompareOp::Le)), &[a, b]) = (&site.data.op, site.operands) {
+            return (builder.ty(a).scalar == Scalar::I64).then(|| one(compare_as_unsigned(builder, op, a, b)));
+        }
         let ty = site.result().filter(|ty| ty.scalar.is_int())?;
         match (&site.data.op, site.operands) {
             (&Op::Unary(op), &[a]) => unary(program, builder, op, a, ty).map(one),
@@ -18,6 +22,15 @@ pub fn legalise(program: &mut Program) {
             _ => None,
         }
     });
+}
+
+/// Mesa 22 gets the order of a widened `i32` and a constant wrong, wherever its optimiser finds the two.
+fn compare_as_unsigned(builder: &mut Builder, op: CompareOp, a: Value, b: Value) -> Value {
+    let [a, b] = [a, b].map(|signed| {
+        let bits = builder.bitcast(signed, Scalar::U64);
+        builder.binary_int(Xor, bits, 1u64 << 63)
+    });
+    builder.compare(op, a, b)
 }
 
 fn unary(program: &mut Program, builder: &mut Builder, op: UnaryOp, a: Value, ty: Type) -> Option<Value> {
