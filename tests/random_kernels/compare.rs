@@ -1,13 +1,15 @@
-//! Each generated kernel on every device, against rustc's build of the same source.
+//! Each generated kernel on every device, against rustc's build of the same source, or for a grid kernel against `check`.
 //!
 //! `LANECAST_SEEDS=START..END` picks the kernels when this is built, and `run` goes through a long range in batches.
 
 #[path = "../conformance/devices.rs"]
 mod devices;
+mod threads;
 
 use lanecast::{Error, prelude::*};
 use rayon::prelude::*;
 use std::panic::{self, AssertUnwindSafe};
+use std::sync::LazyLock;
 
 /// Fields of several sizes, with padding.
 #[device]
@@ -42,8 +44,8 @@ macro_rules! case {
             seed: $seed,
             run: |device,
                   Inputs { records, bytes, words, floats, quads, width },
-                  Outputs { records: out, wide, narrow }| {
-                let (n, width, scale) = (records.len(), *width, 2.5);
+                  Outputs { records: out, wide, narrow, .. }| {
+                let (n, width, scale) = (records.len(), *width, SCALE);
                 match device {
                     Some(device) => $module::random::launch(
                         device, records, bytes, words, floats, quads, n, width, scale, out, wide, narrow,
@@ -53,9 +55,55 @@ macro_rules! case {
                     }
                 }
             },
+            on_threads: None,
         }
     };
 }
+
+/// The same for grid kernels, with `counts` too. Unless it has warps, real threads can run it as `on_threads`.
+macro_rules! grid_kernel {
+    ($has_warps:literal, |$input:ident, $bytes:ident, $words:ident, $floats:ident, $quads:ident, $n:ident, $width:ident, $scale:ident, $out:ident, $wide:ident, $narrow:ident, $counts:ident| $body:block) => {
+        #[kernel(grid)]
+        pub fn random(
+            $input: &[Record], $bytes: &[u8], $words: &[u32], $floats: &[f32], $quads: &[short4], $n: usize, $width: usize, $scale: f32,
+            $out: &mut [Record], $wide: &mut [u64], $narrow: &mut [u8], $counts: &[AtomicU32],
+        ) $body
+
+        pub const ON_THREADS: Option<Thread> = if $has_warps { None } else { Some(on_threads) };
+
+        fn on_threads(inputs: &Inputs, outputs: &mut Outputs, $counts: &[AtomicU32]) {
+            use crate::threads::{block_dim, block_idx, shared, sync_threads, thread_idx};
+            let Inputs { records: $input, bytes: $bytes, words: $words, floats: $floats, quads: $quads, .. } = inputs;
+            let ($n, $width, $scale) = ($input.len(), inputs.width, SCALE);
+            let Outputs { records: $out, wide: $wide, narrow: $narrow, .. } = outputs;
+            $body
+        }
+    };
+}
+
+macro_rules! grid_case {
+    ($seed:literal, $module:ident, $shape:expr) => {
+        Case {
+            seed: $seed,
+            run: |device, inputs, outputs| {
+                let (Inputs { records, bytes, words, floats, quads, width }, n) = (inputs, inputs.records.len());
+                let Outputs { records: out, wide, narrow, counts } = outputs;
+                let (device, grid) = (device.unwrap_or(&CHECK), Grid::new(n / ($shape.0 * $shape.1), $shape));
+                $module::random::launch(
+                    device, grid, records, bytes, words, floats, quads, n, *width, SCALE, out, wide, narrow, counts,
+                )
+            },
+            on_threads: if let Some(thread) = $module::ON_THREADS { Some((thread, $shape)) } else { None },
+        }
+    };
+}
+
+const SCALE: f32 = 2.5;
+
+static CHECK: LazyLock<Device> = LazyLock::new(|| Device::open("check").expect("every machine has it"));
+
+/// One thread of a grid kernel, which writes only its own element of each output.
+type Thread = fn(&Inputs, &mut Outputs, &[AtomicU32]);
 
 #[allow(warnings, arithmetic_overflow, unconditional_panic, clippy::all)]
 mod generated {
@@ -65,8 +113,10 @@ mod generated {
 
 pub struct Case {
     seed: u64,
-    /// Launches the kernel, or with no device calls it.
+    /// Launches the kernel, or with no device gives the reference.
     run: fn(Option<&Device>, &Inputs, &mut Outputs) -> Result<(), Error>,
+    /// A grid kernel as rustc built it, and the shape of its blocks.
+    on_threads: Option<(Thread, (usize, usize))>,
 }
 
 pub struct Inputs {
@@ -83,6 +133,41 @@ pub struct Outputs {
     records: Vec<Record>,
     wide: Vec<u64>,
     narrow: Vec<u8>,
+    counts: Vec<u32>,
+}
+
+impl Outputs {
+    fn new(len: usize) -> Self {
+        Self { records: vec![Record::default(); len], wide: vec![0; len], narrow: vec![0; len], counts: vec![0; 24] }
+    }
+
+    fn element(&self, at: usize) -> (Record, u64, u8) {
+        (self.records[at], self.wide[at], self.narrow[at])
+    }
+
+    fn of_threads(thread: Thread, shape: (usize, usize), inputs: &Inputs) -> Self {
+        let len = inputs.records.len();
+        let mut all = Self::new(len);
+        let counts: Vec<_> = all.counts.iter().copied().map(AtomicU32::new).collect();
+        let run = || {
+            let mut own = Self::new(len);
+            thread(inputs, &mut own, &counts);
+            own
+        };
+        let each = (0..len / (shape.0 * shape.1)).flat_map(|block| threads::run_block(block, shape, run));
+        for (at, own) in each.enumerate() {
+            (all.records[at], all.wide[at], all.narrow[at]) = own.element(at);
+        }
+        Self { counts: counts.into_iter().map(AtomicU32::into_inner).collect(), ..all }
+    }
+
+    /// How it differs from `wanted`.
+    fn difference(&self, wanted: &Self) -> String {
+        match (0..self.records.len()).find(|&at| self.element(at) != wanted.element(at)) {
+            Some(at) => format!("element {at} is {:?}, not {:?}", self.element(at), wanted.element(at)),
+            None => format!("the atomics are {:?}, not {:?}", self.counts, wanted.counts),
+        }
+    }
 }
 
 impl Inputs {
@@ -119,8 +204,7 @@ impl Inputs {
 impl Case {
     /// The outputs, or the message of the panic or fault.
     fn outcome(&self, device: Option<&Device>, inputs: &Inputs) -> Result<Outputs, String> {
-        let len = inputs.records.len();
-        let mut outputs = Outputs { records: vec![Record::default(); len], wide: vec![0; len], narrow: vec![0; len] };
+        let mut outputs = Outputs::new(inputs.records.len());
         match panic::catch_unwind(AssertUnwindSafe(|| (self.run)(device, inputs, &mut outputs))) {
             Ok(Ok(())) => Ok(outputs),
             Ok(Err(Error::Fault(fault))) => Err(fault.message),
@@ -136,17 +220,24 @@ impl Case {
     /// Whether the plain call panics, or how a device differs from it.
     fn compare(&self, inputs: &Inputs) -> Result<bool, String> {
         let plain = self.outcome(None, inputs);
+        match (&plain, self.on_threads) {
+            (Err(failure), _) if failure.starts_with(BROKEN) => {
+                return Err(format!("seed {}: {failure:.600}", self.seed));
+            }
+            (Ok(checked), Some((thread, shape))) => {
+                let wanted = Outputs::of_threads(thread, shape, inputs);
+                if *checked != wanted {
+                    return Err(format!("seed {}, against real threads: {}", self.seed, checked.difference(&wanted)));
+                }
+            }
+            _ => {}
+        }
         for device in devices::devices() {
             let difference = match (&plain, self.outcome(Some(device), inputs)) {
                 (_, launched) if launched == plain => continue,
                 // Only `check` is sure to get to the same iteration first.
                 (Err(_), Err(other)) if device.name() != "check" && !other.starts_with(BROKEN) => continue,
-                (Ok(plain), Ok(launched)) => {
-                    let element =
-                        |outputs: &Outputs, at: usize| (outputs.records[at], outputs.wide[at], outputs.narrow[at]);
-                    let at = (0..).find(|&at| element(plain, at) != element(&launched, at)).expect("a difference");
-                    format!("element {at} is {:?}, not {:?}", element(&launched, at), element(plain, at))
-                }
+                (Ok(plain), Ok(launched)) => launched.difference(plain),
                 (plain, launched) => format!("{:.300?}, not {:?}", launched.err(), plain.as_ref().err()),
             };
             return Err(format!("seed {}, length {}, {device:?}: {difference}", self.seed, inputs.records.len()));

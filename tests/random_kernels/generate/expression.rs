@@ -27,6 +27,7 @@ impl Generator {
                 let (on, guard, [a, b, c]) = (self.below(7), self.expression("bool", 1), self.several(ty, depth / 2));
                 format!("(match {on} {{ 0 | 5 => {a}, 1..=3 if {guard} => {b}, _ => {c} }})")
             }
+            20.. if self.has_warps => self.warp_expression(ty, depth),
             _ if ty == "bool" => self.condition(depth),
             _ if let Some(lane) = lane_of(ty) => self.vector(ty, lane, depth),
             9 if depth > 0 => self.consumed(ty),
