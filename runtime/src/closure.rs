@@ -4,12 +4,19 @@ use crate::__private::{Arguments, Body, Callee, Described, Reflect, Signature, T
 use std::ops::Deref;
 
 /// A closure that a launch can take, made by [`closure!`](crate::closure). It dereferences to the plain closure `F`.
-#[derive(Clone, Copy)]
 pub struct Closure<F, Captures, B> {
     plain: F,
     captures: Captures,
     body: Witness<B>,
 }
+
+impl<F: Clone, Captures: Clone, B> Clone for Closure<F, Captures, B> {
+    fn clone(&self) -> Self {
+        Self { plain: self.plain.clone(), captures: self.captures.clone(), body: Witness }
+    }
+}
+
+impl<F: Copy, Captures: Copy, B> Copy for Closure<F, Captures, B> {}
 
 impl<F, Captures, B> Deref for Closure<F, Captures, B> {
     type Target = F;

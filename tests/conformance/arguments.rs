@@ -90,7 +90,9 @@ fn a_closures_captures_are_arguments() {
         let (mut plain, mut launched) = (vec![0; 70], vec![0; 70]);
         let borrowing = closure!(|i: usize| table[i % table.len()] * scale);
         tabulate(*borrowing, &mut plain);
-        tabulate::launch(device, borrowing, &mut launched).unwrap();
+        for _ in 0..2 {
+            tabulate::launch(device, borrowing, &mut launched).unwrap();
+        }
         assert_eq!(launched, plain, "{device:?}");
         tabulate::launch(device, closure!(move |i: usize| i as u32 + scale), &mut launched).unwrap();
         assert_eq!(launched[69], 69 + scale, "{device:?}");
