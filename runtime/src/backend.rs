@@ -2,6 +2,7 @@
 
 use crate::{Error, memory::Memory, slice::Slice, timer::Clock};
 use lanecast_compiler::{front::Audience, ir::Module};
+use std::time::Duration;
 
 /// One kind of device.
 pub trait Backend: Send + Sync {
@@ -28,6 +29,11 @@ pub trait Backend: Send + Sync {
 pub trait Executable: Send + Sync {
     /// Launches it. The arguments are those of the module's entry, and every buffer is this device's.
     fn run(&self, scalars: &[u64], slices: &mut [Slice], results: &mut [u64]) -> Result<(), Error>;
+
+    /// How long its launches have spent on compiling the parts that it left until they were needed.
+    fn time_compiling(&self) -> Duration {
+        Duration::ZERO
+    }
 }
 
 /// Hardware with memory and a queue of its own. It and its kernels keep to the rules of [`crate::poison`] themselves.

@@ -125,7 +125,7 @@ impl Device {
         &*self.0.backend
     }
 
-    fn new(name: &'static str, backend: impl Backend + 'static) -> Self {
+    pub(crate) fn new(name: &'static str, backend: impl Backend + 'static) -> Self {
         let (kernels, shapes, host_pool, host_clock) = Default::default();
         Self(Arc::new(Shared { name, kernels, shapes, backend: Box::new(backend), host_pool, host_clock }))
     }
@@ -160,9 +160,11 @@ impl Device {
         }
         let mut run = |slices: &mut [Slice]| match self.backend().adapter() {
             Some(_) => executable.run(scalars, slices, results),
-            None => {
-                Claims::of(&*slices).perform(|| self.0.host_clock.time(|| executable.run(scalars, slices, results)))
-            }
+            None => Claims::of(&*slices).perform(|| {
+                self.0
+                    .host_clock
+                    .time_without(|| executable.time_compiling(), || executable.run(scalars, slices, results))
+            }),
         };
         match printer {
             Some(printer) => printer.around(self, slices, run),

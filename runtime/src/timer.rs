@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 
 /// Adds up the time that a device spends running kernels, from [`Device::timer`] on, whichever thread launches them.
 ///
-/// What the program does between launches is not counted, nor are a GPU's transfers to and from the host.
+/// What the program does between launches is not counted, nor is compiling, nor are a GPU's transfers to and from the host.
 #[derive(Debug)]
 pub struct Timer {
     device: Device,
@@ -54,13 +54,33 @@ impl Clock {
 
     /// Counts the time that `work` takes by the host's clock.
     pub fn time<T>(&self, work: impl FnOnce() -> T) -> T {
-        let start = self.is_running().then(Instant::now);
+        self.time_without(Duration::default, work)
+    }
+
+    /// The same, less however much `excluded` grows meanwhile.
+    pub fn time_without<T>(&self, excluded: impl Fn() -> Duration, work: impl FnOnce() -> T) -> T {
+        let start = self.is_running().then(|| (Instant::now(), excluded()));
         let result = work();
-        start.inspect(|start| self.add(start.elapsed()));
+        start.inspect(|(start, before)| self.add(start.elapsed().saturating_sub(excluded() - *before)));
         result
     }
 
-    fn total(&self) -> Duration {
+    pub fn total(&self) -> Duration {
         Duration::from_nanos(self.nanoseconds.load(Relaxed))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use std::cell::Cell;
+
+    #[test]
+    fn what_is_excluded_is_not_counted() {
+        let (clock, excluded) = (Clock { timers: 1.into(), ..Clock::default() }, Cell::new(Duration::MAX / 4));
+        clock.time_without(|| excluded.get(), || excluded.set(Duration::MAX / 2));
+        assert_eq!(clock.total(), Duration::ZERO);
+        clock.time_without(|| excluded.get(), || std::thread::sleep(Duration::from_millis(1)));
+        assert!(clock.total() >= Duration::from_millis(1));
     }
 }

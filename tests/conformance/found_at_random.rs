@@ -30,3 +30,17 @@ lanewise! {
         [(wide < 4).into(), (wide <= -2).into(), wide.min(1) + wide.abs(), wide % 3 + wide.saturating_sub(2)]
     }
 }
+
+#[test]
+fn the_result_of_a_warps_operation_may_go_unused() {
+    #[kernel(grid)]
+    fn ignore(out: &mut [u32]) {
+        _ = (warp_ballot(out[0] == 0), warp_shuffle(out[0], 1));
+        out[1 + thread_idx().x] = 1;
+    }
+    for device in crate::harness::devices() {
+        let mut out = [0; 4];
+        ignore::launch(device, Grid::new(1, 3), &mut out).unwrap();
+        assert_eq!(out, [0, 1, 1, 1], "{device:?}");
+    }
+}

@@ -4,15 +4,18 @@ mod code;
 mod launch;
 mod spread;
 mod tables;
+#[cfg(test)]
+mod tests;
 
 use crate::backend::{Backend, Executable};
-use crate::{Error, memory::HostBlock, pool::Pool, slice::Slice};
+use crate::{Error, memory::HostBlock, pool::Pool, slice::Slice, timer::Clock};
 use code::Code;
 use lanecast_compiler::ir::{FunctionId, Memory, Module};
 use lanecast_compiler::lanes::{self, Accumulator, Emitter, Variant};
 use lanecast_compiler::{Plan, SerialCode, cranelift::Cranelift, x86::X86};
 use std::collections::BTreeMap;
 use std::sync::{Arc, OnceLock};
+use std::time::{Duration, Instant};
 
 pub struct Cpu {
     emitter: Arc<dyn Emitter>,
@@ -70,7 +73,13 @@ impl Backend for Cpu {
         for (function, dimensions) in plan.dispatches() {
             routines[function.as_u32() as usize].dimensions = dimensions.into();
         }
-        Ok(Box::new(Kernel { plan, emitter: self.emitter.clone(), scratch: self.scratch.clone(), routines }))
+        Ok(Box::new(Kernel {
+            plan,
+            emitter: self.emitter.clone(),
+            scratch: self.scratch.clone(),
+            routines,
+            compiling: Clock::default(),
+        }))
     }
 
     fn shares_host_atomics(&self) -> bool {
@@ -84,6 +93,7 @@ struct Kernel {
     scratch: Pool<HostBlock>,
     /// One for each function of the plan.
     routines: Vec<Routine>,
+    compiling: Clock,
 }
 
 #[derive(Default)]
@@ -106,10 +116,13 @@ impl Kernel {
             variant.sharing = Default::default();
         }
         let compiled = routine.variants[variant.index()].get_or_init(|| {
+            let start = Instant::now();
             let lowered = lanes::lower(&self.plan, function, routine.dimensions, variant, &*self.emitter);
             let machine_code =
                 self.emitter.emit(&lowered.function).map_err(|error| Error::Device(error.to_string()))?;
-            Code::new(&machine_code, lowered.frame_bytes)
+            let code = Code::new(&machine_code, lowered.frame_bytes);
+            self.compiling.add(start.elapsed());
+            code
         });
         compiled.as_ref().map_err(Error::clone)
     }
@@ -118,5 +131,9 @@ impl Kernel {
 impl Executable for Kernel {
     fn run(&self, scalars: &[u64], slices: &mut [Slice], results: &mut [u64]) -> Result<(), Error> {
         launch::launch(self, scalars, slices, results)
+    }
+
+    fn time_compiling(&self) -> Duration {
+        self.compiling.total()
     }
 }

@@ -40,7 +40,7 @@ impl Generator {
         let choice = self.random.u8(0..if depth == 0 { 13 } else { 26 });
         match choice {
             0 => self.declaration(),
-            9..12 if self.is_grid => self.atomic_update(),
+            9..=12 if self.is_grid => self.atomic_update(),
             1 | 2 if self.in_kernel => {
                 let (name, value) = (self.name("stored"), self.expression(ty, 2));
                 format!("let {name} = {value};\n{}", self.store(&name, ty))

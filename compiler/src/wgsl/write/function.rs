@@ -142,7 +142,9 @@ impl Writer<'_> {
             _ => (expression::pure(self.function, data, &operands), data.op != Op::Pack),
         };
         let Some(&result) = data.results.iter().find(|&&result| self.uses[result] > 0) else {
-            return self.line(format!("{};", expression.text));
+            // WGSL wants the result of a subgroup's operation to be used.
+            let discard = if matches!(data.op, Op::Shuffle | Op::Ballot) { "_ = " } else { "" };
+            return self.line(format!("{discard}{};", expression.text));
         };
         let is_passing =
             self.uses[result] == 1 && used_here.contains(&result) && self.function.values[result].name.is_none();
