@@ -1,9 +1,10 @@
 //! Checking, timing and reporting the contestants of one race.
 
+use crate::common;
 use crate::peer::{Ispc, Peer};
 use anyhow::{Result, ensure};
 use lanecast::{Device, Error};
-use std::time::{Duration, Instant};
+use std::{hint::black_box, time::Duration};
 
 /// Races `module::kernel`, given all its arguments but the last, which is the slice that it fills. Its peer is the
 /// function of the same name in `ispc/kernel.ispc`, which takes the same arguments and then that slice's length.
@@ -26,9 +27,6 @@ macro_rules! race {
     (@infer $argument:expr) => { _ };
 }
 pub(crate) use race;
-
-/// How long a contestant runs before the next takes over. A burst of noise then slows all of them, or none.
-const TURN: Duration = Duration::from_millis(2);
 
 /// What a race's output must be.
 pub struct Rules<'a, T> {
@@ -71,9 +69,7 @@ impl Contestant<'_> {
 impl Track {
     /// Finds the contestants, says which are missing, and starts the table.
     pub fn open(duration: Duration) -> Result<Self> {
-        let names = Device::NAMES.iter().filter(|name| name.starts_with("cpu:"));
-        let devices =
-            names.filter_map(|name| Device::open(name).inspect_err(|error| println!("{error}")).ok()).collect();
+        let devices = common::cpu_devices();
         let ispc = Ispc::find()?;
         println!("\nOne core, best of interleaved runs. A ratio above 1 is faster; ISPC's is of its best target.\n");
         println!("{:16}{:24}{:>12}{:>10}{:>10}", "kernel", "contestant", "ns/element", "vs plain", "vs ISPC");
@@ -113,17 +109,8 @@ impl Track {
             ensure!(misses as f64 <= allowed * rules.len as f64, "{name} gets {misses} elements of {kernel} wrong");
         }
 
-        let (start, mut best) = (Instant::now(), vec![Duration::MAX; contestants.len()]);
-        while best[0] == Duration::MAX || start.elapsed() < self.duration {
-            for (contestant, best) in contestants.iter().zip(&mut best) {
-                let turn = Instant::now();
-                while turn.elapsed() < TURN {
-                    let lap = Instant::now();
-                    run(contestant, std::hint::black_box(&mut out))?;
-                    *best = lap.elapsed().min(*best);
-                }
-            }
-        }
+        let best =
+            common::best_times(&contestants, self.duration, |contestant| Ok(run(contestant, black_box(&mut out))?))?;
         let times = best.iter().map(|time| time.as_secs_f64() * 1e9 / rules.len as f64);
         report(kernel, &contestants.iter().zip(times).collect::<Vec<_>>());
         Ok(())
