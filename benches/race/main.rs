@@ -11,7 +11,7 @@ mod track;
 use anyhow::Result;
 
 fn main() -> Result<()> {
-    let (chosen, duration) = common::choose(&kernels::ALL, |(name, _)| name)?;
+    let (chosen, duration) = common::choose(kernels::ALL, |(name, _)| name)?;
     // A launch uses the pool that it is made from.
     rayon::ThreadPoolBuilder::new().num_threads(1).build()?.install(|| {
         let track = track::Track::open(duration)?;

@@ -146,13 +146,13 @@ lanewise! {
 
     fn an_object_has_its_supertraits_methods(n: u32 = below(12)) -> [u32; 3] {
         let square = Square(n);
-        let solid: &dyn Solid = if n % 2 == 0 { &square } else { &n };
+        let solid: &dyn Solid = if n.is_multiple_of(2) { &square } else { &n };
         [solid.volume(3), solid.area(), larger(solid, &20u32).area()]
     }
 
     fn an_object_may_be_generic_and_have_types(n: u32 = below(12)) -> u32 {
         let (square, table) = (Square(n), [n, 7, 9]);
-        let source: &dyn Source<u8, Item = u32> = if n % 2 == 0 { &square } else { &table };
+        let source: &dyn Source<u8, Item = u32> = if n.is_multiple_of(2) { &square } else { &table };
         source.at(n as u8 % 5).unwrap_or(99)
     }
 }

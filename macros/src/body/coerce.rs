@@ -66,6 +66,9 @@ impl Walk<'_> {
         }
         let (at, from, to) = (self.at(span), self.facts.witness(span), self.facts.witness(span));
         let fact = self.facts.add(quote_spanned!(span=> __k::Coercion(#from, #to).fact()));
-        lowered(quote!(__k::tie(#to, *__k::place(#from, &#shadow) #cast)), tree::Expr::Coerce(at, syntax.into(), fact))
+        lowered(
+            quote_spanned!(span=> __k::tie(#to, *__k::place(#from, &#shadow) #cast)),
+            tree::Expr::Coerce(at, syntax.into(), fact),
+        )
     }
 }

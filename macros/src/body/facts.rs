@@ -1,6 +1,6 @@
 //! The witnesses that a shadow ties to types, and the facts that are read from them afterwards.
 //!
-//! A fact is an expression whose type implements `Read`. They are read in groups, because rustc spends more on a call
+//! A fact is an expression whose type implements `Stands`. They are read in groups, because rustc spends more on a call
 //! than on an argument.
 
 use proc_macro2::{Ident, Span, TokenStream};

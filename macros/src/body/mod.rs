@@ -255,8 +255,11 @@ impl Visit<'_> for Survey<'_, '_> {
         }
     }
 
-    fn visit_type_trait_object(&mut self, _: &TypeTraitObject) {
+    fn visit_type_trait_object(&mut self, object: &TypeTraitObject) {
         self.0.names_object = true;
+        if !object.bounds.iter().any(names::is_call_bound) {
+            self.0.notes.extend(quote!(__k::require_object::<#object>();));
+        }
     }
 
     /// An item goes into the shadow as it is, and rustc gives its attributes their meaning.

@@ -1,9 +1,14 @@
 //! Trait objects in shadows: the methods that a call on one finds, and those that a coercion to one brings.
 
-use super::{Witness, anything, read::Read};
+use super::{Witness, anything, read::Stands};
 use lanecast_compiler::front::{Methods, Witness as Fact};
 
 /// `dyn Trait` for a marked trait, or a reference that leads to one.
+#[diagnostic::on_unimplemented(
+    message = "a kernel cannot call methods through `{Self}`",
+    label = "the trait needs `#[device]`, or `#[device(dyn)]` if it has supertraits",
+    note = "write no `+ Send` or `+ Sync` here"
+)]
 pub trait Object {
     /// The object behind the references.
     type Whole: ?Sized;
@@ -12,15 +17,20 @@ pub trait Object {
     type Methods<Whole: ?Sized, Rest>;
 }
 
+#[diagnostic::do_not_recommend]
 impl<O: Object + ?Sized> Object for &O {
     type Whole = O::Whole;
     type Methods<Whole: ?Sized, Rest> = O::Methods<Whole, Rest>;
 }
 
+#[diagnostic::do_not_recommend]
 impl<O: Object + ?Sized> Object for &mut O {
     type Whole = O::Whole;
     type Methods<Whole: ?Sized, Rest> = O::Methods<Whole, Rest>;
 }
+
+/// A shadow calls this for each `dyn` in its function, so that one which kernels cannot use gets advice.
+pub fn require_object<O: Object + ?Sized>() {}
 
 /// A trait object that can be made of a `T`.
 pub trait ObjectOf<T> {
@@ -49,8 +59,8 @@ pub struct Coercion<From, To>(pub Witness<From>, pub Witness<To>);
 /// The fact that a `T` has become the object `O`.
 pub struct Unsized<T, O: ?Sized>(Witness<T>, Witness<O>);
 
-impl<T, O: ObjectOf<T> + ?Sized> Read<i32> for Unsized<T, O> {
-    fn read() -> Fact {
+impl<T, O: ObjectOf<T> + ?Sized> Stands for Unsized<T, O> {
+    fn fact() -> Fact {
         Fact::Object(O::methods)
     }
 }

@@ -4,14 +4,28 @@ use super::{Body, Marked, Mirror, Reflect, Signature, Witness, callee::conjure};
 use lanecast_compiler::front::{self, Witness as Fact};
 use std::any::type_name;
 
-/// A type that stands for a fact. `Late` is an integer that nothing fixes, and so `i32` once all else has been inferred.
+/// A type that stands for a fact.
+pub trait Stands {
+    fn fact() -> Fact;
+}
+
+/// It pads a group, and says that something does not hold.
+impl Stands for () {
+    fn fact() -> Fact {
+        Fact::Holds(false)
+    }
+}
+
+/// Asks for [`Stands`] only once all else has been inferred, when `Late`, an integer that nothing fixes, becomes `i32`.
 ///
 /// A bound on a callee must wait for that. If only one of two `impl`s were marked, rustc would otherwise pick it for
 /// the shadow, where the plain function might have the other.
 pub trait Read<Late> {
-    fn read() -> Fact {
-        Fact::Holds(false)
-    }
+    const READ: fn() -> Fact = <()>::fact;
+}
+
+impl<T: Stands> Read<i32> for T {
+    const READ: fn() -> Fact = T::fact;
 }
 
 /// These two leave the choice of `impl` open until then, whether or not its bounds hold.
@@ -20,25 +34,23 @@ impl<T> Read<u8> for T {}
 #[diagnostic::do_not_recommend]
 impl<T> Read<u16> for T {}
 
-/// It pads a group, and says that something does not hold.
-impl Read<i32> for () {}
-
 pub type Group = [fn() -> Fact; 16];
 
-macro_rules! group {
-    ($($fact:ident)*) => {
-        #[allow(clippy::too_many_arguments)]
-        #[inline(always)]
-        pub fn group<Late, $($fact),*>(_: Late, $(_: $fact),*) -> &'static Group
-        where
-            $($fact: Read<Late>,)*
-        {
-            &const { [$($fact::read),*] }
-        }
-    };
+// A macro could write this, but would then be named in users' errors.
+#[rustfmt::skip]
+#[allow(clippy::too_many_arguments)]
+#[inline(always)]
+pub fn group<T,
+    A: Read<T>, B: Read<T>, C: Read<T>, D: Read<T>, E: Read<T>, F: Read<T>, G: Read<T>, H: Read<T>,
+    I: Read<T>, J: Read<T>, K: Read<T>, L: Read<T>, M: Read<T>, N: Read<T>, O: Read<T>, P: Read<T>,
+>(
+    _: T, _: A, _: B, _: C, _: D, _: E, _: F, _: G, _: H, _: I, _: J, _: K, _: L, _: M, _: N, _: O, _: P,
+) -> &'static Group {
+    &const {[
+        A::READ, B::READ, C::READ, D::READ, E::READ, F::READ, G::READ, H::READ,
+        I::READ, J::READ, K::READ, L::READ, M::READ, N::READ, O::READ, P::READ,
+    ]}
 }
-
-group!(A B C D E F G H I J K L M N O P);
 
 /// Defines each kind of fact about one witness.
 macro_rules! kinds {
@@ -46,8 +58,8 @@ macro_rules! kinds {
         $(#[$doc])*
         pub struct $kind;
 
-        impl<$($generics)*> Read<i32> for ($kind, Witness<$ty>) {
-            fn read() -> Fact {
+        impl<$($generics)*> Stands for ($kind, Witness<$ty>) {
+            fn fact() -> Fact {
                 $fact
             }
         }
@@ -69,8 +81,8 @@ kinds! {
     Holds[] () => Fact::Holds(true);
 }
 
-impl<O, L: Mirror<O, R> + ?Sized, R: ?Sized> Read<i32> for (O, Witness<L>, Witness<R>) {
-    fn read() -> Fact {
+impl<O, L: Mirror<O, R> + ?Sized, R: ?Sized> Stands for (O, Witness<L>, Witness<R>) {
+    fn fact() -> Fact {
         Fact::Callee(L::callee)
     }
 }

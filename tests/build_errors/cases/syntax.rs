@@ -20,14 +20,13 @@ fn text() -> usize {
 }
 
 #[device]
-trait Shape {
-    fn area(&self) -> f32;
-}
+trait Named {}
 
 #[device]
-fn area(shape: &dyn Shape) -> f32 {
-    shape.area()
-}
+trait Shape: Named {}
+
+#[device]
+fn keep(_shape: &dyn Shape) {}
 
 #[device]
 struct Conditional {

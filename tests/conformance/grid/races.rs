@@ -52,3 +52,21 @@ fn a_barrier_orders_just_its_own_threads() {
     let text = report(Between::BlockBarrier, 32, 64).expect("a race");
     assert!(text.contains("`out`: block 0, thread 0 writes") && text.contains("block 1, thread 0 writes"), "{text}");
 }
+
+#[test]
+fn a_store_on_which_all_threads_collide_is_refused() {
+    #[kernel(grid)]
+    fn sum(input: &[u32], out: &mut [u32]) {
+        let mut total = shared(0);
+        total += input[thread_idx().x];
+        sync_threads();
+        out[global_idx().x] = total;
+    }
+    #[kernel(grid)]
+    fn count(out: &mut [u32]) {
+        out[block_idx().x] += 1;
+    }
+    refused!(sum(Grid::new(1, 2), &[1, 2], &mut [0; 2]), "one element of `total`", "total +=");
+    refused!(count(Grid::new(2, 2), &mut [0; 2]), "let one thread write it", "+= 1");
+    gives!(count(Grid::new(2, 1)) => [0; 2], [1; 2]);
+}

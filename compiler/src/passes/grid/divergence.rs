@@ -11,7 +11,7 @@ pub fn find_divergent_scope(function: &Function, levels: &Levels) -> Option<Labe
         region.insts.iter().filter(|&&inst| levels.is_collective(inst)).find_map(|&inst| {
             let data = &function[inst];
             let scope = data.op.label().filter(|_| outward_exits(function, &[inst]).is_empty()).unwrap_or(scope);
-            if levels.diverges(inst, data) {
+            if levels.diverges(data) {
                 return Some(scope);
             }
             data.regions.iter().find_map(|inner| search(function, levels, inner, scope))
@@ -20,22 +20,43 @@ pub fn find_divergent_scope(function: &Function, levels: &Levels) -> Option<Labe
     search(function, levels, &function.body, Label::FUNCTION)
 }
 
-pub fn refuse_divergent_barriers(function: &Function, levels: &Levels) -> Result<(), Diagnostic> {
+/// Refuses a barrier that only some threads might get to, and a store on which all of them are sure to race.
+pub fn refuse_misuse(module: &Module, function: &Function, levels: &Levels) -> Result<(), Diagnostic> {
     let mut order = Order::default();
     order.region(function, levels, &function.body);
     order.spans.insert(Label::FUNCTION, (0, usize::MAX));
-    for &(label, branch) in &order.branches {
-        let (start, end) = order.divergent_span(label);
-        if let Some(&(_, barrier)) = order.barriers.iter().find(|(position, _)| (start..=end).contains(position)) {
-            let message = format!(
+    let divergent: Vec<_> =
+        order.branches.iter().map(|&(label, branch)| (order.divergent_span(label), branch)).collect();
+    let has_several = matches!(module.options.block, Some(BlockShape::Fixed(_))) && module.most_threads() > 1;
+    for &(position, inst) in &order.watched {
+        let data = &function[inst];
+        let branch = divergent.iter().find(|((start, end), _)| (start..=end).contains(&&position));
+        let message = match (&data.op, branch) {
+            (Op::Barrier(_), Some((_, branch))) => format!(
                 "only some of a block's threads might get to this barrier, because they can go different ways at line {}; \
                  let every thread get here, and put only the work under the condition",
                 branch.line
-            );
-            return Err(Diagnostic::new(barrier, message));
-        }
+            ),
+            (Op::Store(access), None) if has_several && collides(module, function, levels, data) => format!(
+                "all of a block's threads would race to write this one element of `{}`; \
+                 let one thread write it, or use an atomic",
+                module.memories[access.memory].name
+            ),
+            _ => continue,
+        };
+        return Err(Diagnostic::new(data.location, message));
     }
     Ok(())
+}
+
+/// Whether threads that all do `store` write to one place, and either write different values or update what is there.
+fn collides(module: &Module, function: &Function, levels: &Levels, store: &InstData) -> bool {
+    let (&Op::Store(access), &[index, value]) = (&store.op, &store.operands[..]) else { return false };
+    let is_old = |&operand: &Value| function.definition(operand) == Some((&Op::Load(access), &[index]));
+    !matches!(module.memories[access.memory].kind, MemoryKind::Private(_))
+        && levels.is_uniform(index)
+        && (!levels.is_uniform(value)
+            || function.definition(value).is_some_and(|(_, operands)| operands.iter().any(is_old)))
 }
 
 /// The first and the last position of some code.
@@ -48,7 +69,8 @@ struct Order {
     spans: FxHashMap<Label, Span>,
     loops: Vec<Label>,
     exits: Vec<(usize, Target)>,
-    barriers: Vec<(usize, Location)>,
+    /// The barriers of the whole block, and the stores.
+    watched: Vec<(usize, Inst)>,
     /// The divergent ones.
     branches: Vec<(Label, Location)>,
 }
@@ -58,12 +80,12 @@ impl Order {
         for &inst in &region.insts {
             self.position += 1;
             let (data, start) = (&function[inst], self.position);
-            if data.op == Op::Barrier(BarrierScope::Block) {
-                self.barriers.push((start, data.location));
+            if matches!(data.op, Op::Barrier(BarrierScope::Block) | Op::Store(_)) {
+                self.watched.push((start, inst));
             }
             let Some(label) = data.op.label() else { continue };
             self.loops.extend(matches!(data.op, Op::Loop(_)).then_some(label));
-            self.branches.extend(levels.diverges(inst, data).then_some((label, data.location)));
+            self.branches.extend(levels.diverges(data).then_some((label, data.location)));
             data.regions.iter().for_each(|inner| self.region(function, levels, inner));
             self.spans.insert(label, (start, self.position));
         }

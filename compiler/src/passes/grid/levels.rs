@@ -45,9 +45,9 @@ impl Levels {
         self.shapes.get(value) == Shape::UNIFORM
     }
 
-    /// Whether it is a branch that the whole block must follow, and that threads may take differently.
-    pub fn diverges(&self, inst: Inst, data: &InstData) -> bool {
-        matches!(data.op, Op::If(_)) && self.is_collective(inst) && !self.is_uniform(data.operands[0])
+    /// Whether it is a branch that threads may take differently.
+    pub fn diverges(&self, data: &InstData) -> bool {
+        matches!(data.op, Op::If(_)) && !self.is_uniform(data.operands[0])
     }
 }
 

@@ -31,7 +31,7 @@ pub enum Runner {
 pub fn split_at_barriers(module: &mut Module, id: FunctionId, runner: Runner) -> Result<(), Diagnostic> {
     let mut function = module.functions[id].clone();
     let mut levels = Levels::of(module, &function);
-    divergence::refuse_divergent_barriers(&function, &levels)?;
+    divergence::refuse_misuse(module, &function, &levels)?;
     while let Some(label) = divergence::find_divergent_scope(&function, &levels) {
         function = promote_variables(&lockstep::run_in_lockstep(module, &function, label));
         module.check(&function);

@@ -16,9 +16,10 @@ const MAX_RECOMPUTED: u32 = 32;
 /// Gives the block's function.
 pub fn split(module: &mut Module, source: &Function, runner: Runner) -> Function {
     let levels = Levels::with(module, source, &|data| matches!(data.op, Op::Thread | Op::Barrier(_)));
-    let (homes, receivers, thread) = Default::default();
+    let (homes, receivers, thread, recomputed) = Default::default();
     let (block, copier, uses) = (Builder::new(source.name), Copier::new(source), source.use_counts());
-    let mut splitter = Splitter { module, source, runner, levels, uses, block, copier, homes, receivers, thread };
+    let mut splitter =
+        Splitter { module, source, runner, levels, uses, block, copier, homes, receivers, thread, recomputed };
     let params: Values = source.body.params.iter().map(|&param| splitter.block.parameter(source.ty(param))).collect();
     splitter.copier.bind(&mut splitter.block, &source.body.params, &params);
     splitter.copier.redirect(Label::FUNCTION, Label::FUNCTION);
@@ -50,6 +51,8 @@ struct Splitter<'a> {
     /// The values that take what is passed to each target.
     receivers: FxHashMap<Target, &'a [Value]>,
     thread: Option<&'a InstData>,
+    /// The instructions since the last phase whose results are [`Home::Recomputed`].
+    recomputed: Vec<Inst>,
 }
 
 /// What a phase passes on at its end.
@@ -99,15 +102,20 @@ impl<'a> Splitter<'a> {
             self.copier.insts(&mut self.block, &[inst], &mut |_, _, _, _| None);
             return true;
         }
+        if self.levels.is_uniform(data.results[0]) {
+            return false;
+        }
         let cost = |operand: &Value| match self.homes.get(operand) {
             Some(Home::Index) => Some(0),
             Some(&Home::Recomputed(cost)) => Some(cost),
-            _ => self.copier.get(*operand).map(|_| 0),
+            // The block has it, or will once the phase that is being gathered ends.
+            _ => self.levels.is_uniform(*operand).then_some(0),
         };
         let is_slow = matches!(data.op, Op::Binary(BinaryOp::Div | BinaryOp::Rem) if self.source.int_constant(data.operands[1]).is_none());
         let cost =
             data.operands.iter().map(cost).sum::<Option<u32>>().filter(|&cost| cost < MAX_RECOMPUTED && !is_slow);
         self.homes.extend(cost.map(|cost| (data.results[0], Home::Recomputed(cost + 1))));
+        self.recomputed.extend(cost.map(|_| inst));
         cost.is_some()
     }
 
@@ -164,6 +172,11 @@ impl<'a> Splitter<'a> {
 
         let (mut exports, mut inner_uses) = (Vec::new(), source.use_counts_in(insts));
         handover.values.into_iter().flatten().for_each(|&value| inner_uses[value] += 1);
+        for data in self.recomputed.drain(..).rev().map(|inst| &source[inst]) {
+            if self.uses[data.results[0]] == inner_uses[data.results[0]] {
+                data.operands.iter().for_each(|&operand| inner_uses[operand] += 1);
+            }
+        }
         let defined = insts.iter().flat_map(|&inst| &source[inst].results).copied();
         let escaping: Values = defined.filter(|&value| self.uses[value] > inner_uses[value]).collect();
         let kept = escaping.iter().map(|&value| (value, phase.copier.get(value))).collect::<Vec<_>>();
