@@ -112,6 +112,7 @@ atomics! {
 /// Std may add to its orderings, so `#[library(std)]` cannot describe them.
 macro_rules! orderings {
     ($($name:ident)*) => {
+        #[diagnostic::do_not_recommend]
         impl Marked for Ordering {
             const ADT: &'static Adt = &Adt {
                 kind: AdtKind::Enum,
