@@ -1,5 +1,14 @@
 // The kernels of kernels.rs, in OpenCL C. Each tells the compiler its work-group's size.
 
+// With these, the loop over work-items that PoCL adds is innermost and has linear indices, so it can be vectorised.
+#ifdef TUNED
+#define INDEX size_t
+#define UNROLL _Pragma("unroll")
+#else
+#define INDEX int
+#define UNROLL
+#endif
+
 #define TILE 16
 #define THREADS 256
 #define SOFTENING 0.01f
@@ -9,13 +18,13 @@
 KERNEL(TILE, TILE) matrix_product(PARAMETERS) {
     local float left[TILE][TILE];
     local float right[TILE][TILE];
-    int x = get_local_id(0), y = get_local_id(1), column = get_global_id(0), row = get_global_id(1);
+    INDEX x = get_local_id(0), y = get_local_id(1), column = get_global_id(0), row = get_global_id(1);
     float sum = 0.0f;
     for (int tile = 0; tile < n / TILE; tile++) {
         left[y][x] = input[row * n + tile * TILE + x];
         right[y][x] = input[n * n + (tile * TILE + y) * n + column];
         barrier(CLK_LOCAL_MEM_FENCE);
-        for (int k = 0; k < TILE; k++) {
+        UNROLL for (int k = 0; k < TILE; k++) {
             sum += left[y][k] * right[k][x];
         }
         barrier(CLK_LOCAL_MEM_FENCE);
@@ -25,10 +34,10 @@ KERNEL(TILE, TILE) matrix_product(PARAMETERS) {
 
 KERNEL(THREADS, 1) block_reduction(PARAMETERS) {
     local float partial[THREADS];
-    int own = get_local_id(0), i = get_global_id(0);
+    INDEX own = get_local_id(0), i = get_global_id(0);
     partial[own] = i < n ? input[i] : 0.0f;
     barrier(CLK_LOCAL_MEM_FENCE);
-    for (int stride = THREADS / 2; stride > 0; stride /= 2) {
+    UNROLL for (INDEX stride = THREADS / 2; stride > 0; stride /= 2) {
         if (own < stride) {
             partial[own] += partial[own + stride];
         }
@@ -41,10 +50,10 @@ KERNEL(THREADS, 1) block_reduction(PARAMETERS) {
 
 KERNEL(THREADS, 1) block_scan(PARAMETERS) {
     local float sums[THREADS];
-    int own = get_local_id(0), i = get_global_id(0);
+    INDEX own = get_local_id(0), i = get_global_id(0);
     sums[own] = i < n ? input[i] : 0.0f;
     barrier(CLK_LOCAL_MEM_FENCE);
-    for (int distance = 1; distance < THREADS; distance *= 2) {
+    UNROLL for (INDEX distance = 1; distance < THREADS; distance *= 2) {
         float earlier = own >= distance ? sums[own - distance] : 0.0f;
         barrier(CLK_LOCAL_MEM_FENCE);
         sums[own] += earlier;
@@ -57,13 +66,13 @@ KERNEL(THREADS, 1) block_scan(PARAMETERS) {
 
 KERNEL(THREADS, 1) n_body(PARAMETERS) {
     local float4 tile[THREADS];
-    int own = get_local_id(0), i = get_global_id(0);
+    INDEX own = get_local_id(0), i = get_global_id(0);
     float4 body = vload4(i, input);
     float ax = 0.0f, ay = 0.0f, az = 0.0f;
     for (int first = 0; first < n; first += THREADS) {
         tile[own] = vload4(first + own, input);
         barrier(CLK_LOCAL_MEM_FENCE);
-        for (int k = 0; k < THREADS; k++) {
+        UNROLL for (int k = 0; k < THREADS; k++) {
             float4 other = tile[k];
             float dx = other.x - body.x, dy = other.y - body.y, dz = other.z - body.z;
             float inverse = rsqrt(dx * dx + dy * dy + dz * dz + SOFTENING);

@@ -140,7 +140,7 @@ fn race(case: &Case, devices: &[Device], pocl: Option<&Pocl>, duration: Duration
     println!();
     for (contestant, time) in contestants.iter().zip(&times) {
         let ratio = best_peer.map_or("-".into(), |peer| format!("{:.2}", peer.div_duration_f64(*time)));
-        println!("{:16}{:>9}  {:28}{:10.1}{ratio:>10}", case.name, case.n, name(contestant), time.as_secs_f64() * 1e6);
+        println!("{:16}{:>9}  {:36}{:10.1}{ratio:>10}", case.name, case.n, name(contestant), time.as_secs_f64() * 1e6);
     }
     Ok(())
 }
@@ -150,7 +150,7 @@ fn main() -> Result<()> {
     let pocl = Pocl::open().inspect_err(|error| println!("PoCL is left out: {error:#}.\n{HOW_TO_INSTALL}")).ok();
     pocl.iter().for_each(|pocl| println!("{}", pocl.version));
     println!("\nAll cores, best of interleaved runs. A ratio above 1 is faster than PoCL at its best.\n");
-    println!("{:16}{:>9}  {:28}{:>10}{:>10}", "kernel", "n", "contestant", "µs", "vs PoCL");
+    println!("{:16}{:>9}  {:36}{:>10}{:>10}", "kernel", "n", "contestant", "µs", "vs PoCL");
     let devices = common::cpu_devices();
     for (_, case, sizes) in chosen {
         sizes.iter().try_for_each(|&n| race(&case(n), &devices, pocl.as_ref(), duration))?;

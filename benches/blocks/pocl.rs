@@ -10,8 +10,8 @@ use opencl3::program::Program;
 use opencl3::types::CL_BLOCKING;
 use std::ptr;
 
-/// What the peer is built with. The faster counts, although the second gives up IEEE arithmetic.
-pub const OPTIONS: [&str; 2] = ["", "-cl-fast-relaxed-math"];
+/// What the peer is built with. The fastest counts, even if it gives up IEEE arithmetic.
+pub const OPTIONS: [&str; 4] = ["", "-DTUNED", "-cl-fast-relaxed-math", "-DTUNED -cl-fast-relaxed-math"];
 
 pub struct Pocl {
     context: Context,
