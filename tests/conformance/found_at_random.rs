@@ -44,3 +44,21 @@ fn the_result_of_a_warps_operation_may_go_unused() {
         assert_eq!(out, [0, 1, 1, 1], "{device:?}");
     }
 }
+
+#[test]
+fn a_driver_that_specialises_on_uniforms_does_not_learn_the_hidden_zero() {
+    #[kernel]
+    fn subtract(x: &[f32], factor: f32, out: &mut [[f32; 2]]) {
+        for i in parallel(0..out.len()) {
+            out[i] = [0.0 - x[0].mul_add(0.0, x[i]), x[0] * factor];
+        }
+    }
+    let (x, mut expected) = ([-0.5, 0.0, -0.0, 2.0], [[1.0; 2]; 4]);
+    subtract(&x, 0.0, &mut expected);
+    let bits = |out: [[f32; 2]; 4]| out.map(|pair| pair.map(f32::to_bits));
+    for device in crate::harness::devices() {
+        let mut out = [[1.0; 2]; 4];
+        subtract::launch(device, &x, 0.0, &mut out).unwrap();
+        assert_eq!(bits(out), bits(expected), "{device:?}");
+    }
+}

@@ -38,6 +38,13 @@ pub fn legalise(program: &mut Program) {
                 let result = arithmetic(program, builder, &site, ty);
                 exact(program, builder, result)
             }
+            // A driver may recompile for the value of an argument, and then treat it as a constant.
+            Op::Load(access)
+                if ty.scalar.is_float() && access.memory == program.launch && !program.module.options.fast_math =>
+            {
+                let argument = builder.op(site.data.op.clone(), site.operands, ty);
+                exact(program, builder, argument)
+            }
             // The user's last operation must not be fused with the kernel's next.
             Op::OwnWgsl(_) if ty.scalar.is_float() && !program.module.options.fast_math => {
                 let result = builder.op(site.data.op.clone(), site.operands, ty);

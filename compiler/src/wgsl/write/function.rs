@@ -172,6 +172,9 @@ impl Writer<'_> {
     fn access(&self, data: &InstData, memory: Memory) -> (Expression, bool) {
         let (name, array) = &self.globals.arrays[&memory];
         let place = match self.function.constant(data.operands[0]) {
+            // Older lavapipe recompiles a shader with the values of the uniforms that it reads at fixed places. So the
+            // zero, which is the first word, is its own index.
+            Some(0) if memory == self.globals.program.launch => format!("{name}[{name}[0].x].x"),
             Some(word) if memory == self.globals.program.launch => {
                 format!("{name}[{}].{}", word / 4, component(word as u8 % 4))
             }
