@@ -62,3 +62,27 @@ fn a_driver_that_specialises_on_uniforms_does_not_learn_the_hidden_zero() {
         assert_eq!(bits(out), bits(expected), "{device:?}");
     }
 }
+
+#[test]
+fn a_hundred_checks_in_a_row_are_all_heeded() {
+    #[device]
+    fn five_hops(next: &[u32], at: u32) -> u32 {
+        next[next[next[next[next[at as usize] as usize] as usize] as usize] as usize]
+    }
+    #[device]
+    fn many_hops(next: &[u32], at: u32) -> u32 {
+        five_hops(next, five_hops(next, five_hops(next, five_hops(next, five_hops(next, at)))))
+    }
+    #[kernel]
+    fn follow(next: &[u32], out: &mut [u32]) {
+        for i in parallel(0..out.len()) {
+            out[i] = many_hops(next, many_hops(next, many_hops(next, many_hops(next, i as u32))));
+        }
+    }
+    let next: Vec<u32> = (1..=7).map(|at| at % 7).collect();
+    for device in crate::harness::devices() {
+        let mut out = [0; 7];
+        follow::launch(device, &next, &mut out).unwrap();
+        assert_eq!(out, [2, 3, 4, 5, 6, 0, 1], "{device:?}");
+    }
+}

@@ -13,6 +13,10 @@ use rustc_hash::{FxHashMap, FxHashSet};
 /// The longest expression that is written where it is used, instead of getting a `let`.
 const MAX_INLINE_CHARS: usize = 64;
 
+/// Mesa nests what follows an early `return` one level deeper, unless it is in a loop, and lavapipe ignores conditions
+/// that are over 80 deep. So a function with more returns than this is written as a loop of one round.
+const MAX_BARE_RETURNS: usize = 16;
+
 /// An open `loop` or `switch`.
 struct Breakable {
     label: Label,
@@ -67,7 +71,20 @@ pub fn write(globals: &Globals, names: Names, id: FunctionId) -> String {
         [ty] => format!(" -> {}", type_name(ty)),
         _ => unreachable!("a shader's function has several results"),
     };
-    writer.region(&function.body, function.results.is_empty().then_some(Target::Break(Label::FUNCTION)));
+    let (end, mut returns) = (Target::Break(Label::FUNCTION), 0);
+    function.walk(&function.body.insts, &mut |_, data| {
+        returns += data.regions.iter().flat_map(|region| &region.exit).filter(|exit| exit.target == end).count();
+    });
+    let natural = function.results.is_empty().then_some(end);
+    if natural.is_some() && returns > MAX_BARE_RETURNS {
+        writer.braces("loop", |this| {
+            this.region(&function.body, natural);
+            // A driver would unroll a loop that it could see ends here.
+            this.braces(format!("if {} == 0u", this.hidden_zero()), |this| this.line("break;"));
+        });
+    } else {
+        writer.region(&function.body, natural);
+    }
     let jump = if writer.far_targets.is_empty() { "" } else { "    var jump = 0u;\n" };
     format!("fn {}({params}){result} {{\n{jump}{}}}\n", globals.functions[id], writer.text)
 }
@@ -168,13 +185,18 @@ impl Writer<'_> {
         });
     }
 
+    /// The launch's first word. It is its own index, since older lavapipe recompiles a shader with the values of the
+    /// uniforms that it reads at fixed places.
+    fn hidden_zero(&self) -> String {
+        let (launch, _) = &self.globals.arrays[&self.globals.program.launch];
+        format!("{launch}[{launch}[0].x].x")
+    }
+
     /// Also says whether the memory is constant.
     fn access(&self, data: &InstData, memory: Memory) -> (Expression, bool) {
         let (name, array) = &self.globals.arrays[&memory];
         let place = match self.function.constant(data.operands[0]) {
-            // Older lavapipe recompiles a shader with the values of the uniforms that it reads at fixed places. So the
-            // zero, which is the first word, is its own index.
-            Some(0) if memory == self.globals.program.launch => format!("{name}[{name}[0].x].x"),
+            Some(0) if memory == self.globals.program.launch => self.hidden_zero(),
             Some(word) if memory == self.globals.program.launch => {
                 format!("{name}[{}].{}", word / 4, component(word as u8 % 4))
             }
