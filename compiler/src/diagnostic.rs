@@ -3,7 +3,7 @@
 use std::fmt;
 
 /// A place in the user's source.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct Location {
     /// As `file!()` gives it.
     pub file: &'static str,

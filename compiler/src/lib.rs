@@ -6,6 +6,7 @@
 
 pub mod cranelift;
 mod diagnostic;
+pub mod explain;
 pub mod front;
 pub mod interpret;
 pub mod ir;

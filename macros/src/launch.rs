@@ -1,4 +1,4 @@
-//! A kernel's `launch` function, which checks the types of its arguments and passes them on untyped.
+//! A kernel's `launch` function, which checks the types of its arguments and passes them on untyped, and its kin.
 
 use crate::{
     context::{Context, respan},
@@ -32,7 +32,7 @@ pub fn function(context: &Context, kernel: &ItemFn, options: TokenStream) -> Res
     let result = sibling::result_type(sig);
     let mut generics = sig.generics.clone();
     Strengthen(context).visit_generics_mut(&mut generics);
-    let turbofish = take_closures(context, &mut generics);
+    let (turbofish, closures) = take_closures(context, &mut generics);
     let predicates = &mut generics.make_where_clause().predicates;
     predicates.extend(parameters.iter().filter_map(|parameter| parameter.bound.clone()));
     if let ReturnType::Type(_, ty) = &sig.output {
@@ -49,7 +49,7 @@ pub fn function(context: &Context, kernel: &ItemFn, options: TokenStream) -> Res
     }
     let where_clause = &generics.where_clause;
 
-    let [device, grid] = ["device", "grid"].map(|name| Ident::new(name, Span::mixed_site()));
+    let [device, grid, describe] = ["device", "grid", "describe"].map(|name| Ident::new(name, Span::mixed_site()));
     let (grid_parameter, grid) = match is_grid {
         true => (quote!(#grid: #lanecast::Grid,), quote!(::core::option::Option::Some(#grid))),
         false => (quote!(), quote!(::core::option::Option::None)),
@@ -62,29 +62,57 @@ pub fn function(context: &Context, kernel: &ItemFn, options: TokenStream) -> Res
     });
     let anything = parameters.iter().map(|_| quote!(#support::anything()));
     let name = &sig.ident;
+    let lifetimeless = generics.params.iter().filter_map(|parameter| match parameter {
+        GenericParam::Type(TypeParam { ident, .. }) | GenericParam::Const(ConstParam { ident, .. }) => Some(ident),
+        GenericParam::Lifetime(_) => None,
+    });
+    let entry = quote!(Self::entry::<#(#lifetimeless),*>());
+    // A closure's type has no name, so only an argument can give it.
+    let without_arguments = quote!(#generics(#device: &#lanecast::Device, #grid_parameter #(_: &#closures),*));
+    // What is `#[inline]` costs no machine code unless it is used.
     Ok(quote! {
         /// Runs the kernel on `device`, compiling it at first use.
         #vis fn launch #generics(#device: &#lanecast::Device, #grid_parameter #(#declared),*)
             -> ::core::result::Result<#result, #lanecast::Error>
         #where_clause
         {
+            #support::launch(#device, #grid, &mut [#(#passed),*], #entry)
+        }
+
+        /// Compiles all that a launch on `device` can need, so that none has to.
+        #[inline]
+        #vis fn compile #without_arguments -> ::core::result::Result<(), #lanecast::Error> #where_clause {
+            #entry.compile(#device, #grid)
+        }
+
+        /// Says what `device` makes of the kernel.
+        #[inline]
+        #vis fn explain #without_arguments -> ::core::result::Result<#lanecast::Explanation, #lanecast::Error>
+        #where_clause
+        {
+            #entry.explain(#device, #grid)
+        }
+
+        #[inline]
+        fn entry #generics() -> #support::Entry #where_clause {
             // The plain function counts as used.
             let _ = #name #turbofish;
-            #support::launch(#device, #grid, &mut [#(#passed),*], || #support::kernel(
+            let #describe = || #support::kernel(
                 #support::describe(|| Self::in_kernel #turbofish(#(#anything),*)),
                 &[#(#described),*],
                 <#result as #support::Reflect>::ty,
                 #support::Options { #options },
-            ))
+            );
+            #support::Entry::new(#describe, #describe)
         }
     })
 }
 
 /// Makes each type parameter with an `Fn` bound stand for a `closure!`, whose plain closure takes over the bounds.
-/// Gives the generic arguments of the plain function.
-fn take_closures(context: &Context, generics: &mut Generics) -> TokenStream {
+/// Gives the generic arguments of the plain function, and those parameters.
+fn take_closures(context: &Context, generics: &mut Generics) -> (TokenStream, Vec<Ident>) {
     let (support, mut clauses) = (&context.support, std::mem::take(&mut generics.make_where_clause().predicates));
-    let mut plain = Vec::new();
+    let (mut plain, mut closures) = (Vec::new(), Vec::new());
     for parameter in &mut generics.params {
         let TypeParam { ident: name, bounds, .. } = match parameter {
             GenericParam::Type(parameter) => parameter,
@@ -108,9 +136,10 @@ fn take_closures(context: &Context, generics: &mut Generics) -> TokenStream {
         clauses.push(parse_quote!(#closure: #bounds));
         *bounds = parse_quote!(#support::Captured);
         plain.push(quote!(#closure));
+        closures.push(name.clone());
     }
     generics.make_where_clause().predicates = clauses;
-    quote!(::<#(#plain),*>)
+    (quote!(::<#(#plain),*>), closures)
 }
 
 /// `ty: path`, which rustc underlines `ty` for if it does not hold.
@@ -183,13 +212,13 @@ fn parameter(context: &Context, generics: &Generics, position: usize, input: &Fn
             let mut taken = (**ty).clone();
             let mut slices = AnyStorage { support, is_found: false };
             slices.visit_type_mut(&mut taken);
-            // With the type spelt out in both places, rustc reports a mistake in it once.
+            // With the type spelt out for `by_value` in both places, rustc reports a mistake in it once.
             let given = if slices.is_found { quote!(_) } else { quote!(#ty) };
             Ok(Parameter {
                 ty: quote!(#taken),
                 bound: generic_bound(ty, generics, &reflect),
                 passed: quote!(#support::by_value::<#given>(&mut #name)),
-                described: quote!(<#ty as #reflect>::ty),
+                described: quote!({ let _ = #support::by_value::<#ty>; <#ty as #reflect>::ty }),
                 name,
             })
         }

@@ -28,6 +28,8 @@ use syn::{Error, Item, LitStr, MetaNameValue, Result};
 
 /// Makes a free function an entry point: `name::launch(&device, arguments...)` runs it on a device.
 ///
+/// `name::compile(&device)` compiles it ahead of that, and `name::explain(&device)` says what it becomes.
+///
 /// The function stays callable as plain Rust, and from other kernels. The options are:
 /// - `grid`: the body is one thread, as in CUDA, and `launch` takes a `Grid` after the device;
 /// - `fast_math`, which allows fused and reordered float arithmetic;

@@ -1,6 +1,6 @@
 //! What each kind of device provides.
 
-use crate::{Error, memory::Memory, slice::Slice, timer::Clock};
+use crate::{Error, Explanation, memory::Memory, slice::Slice, timer::Clock};
 use lanecast_compiler::{front::Audience, ir::Module};
 use std::time::Duration;
 
@@ -30,6 +30,14 @@ pub trait Executable: Send + Sync {
     /// Launches it. The arguments are those of the module's entry, and every buffer is this device's.
     fn run(&self, scalars: &[u64], slices: &mut [Slice], results: &mut [u64]) -> Result<(), Error>;
 
+    /// Compiles every part that it has left until it is needed.
+    fn finish_compiling(&self) -> Result<(), Error> {
+        Ok(())
+    }
+
+    /// What it consists of.
+    fn explain(&self) -> Result<Explanation, Error>;
+
     /// How long its launches have spent on compiling the parts that it left until they were needed.
     fn time_compiling(&self) -> Duration {
         Duration::ZERO
@@ -40,9 +48,6 @@ pub trait Executable: Send + Sync {
 pub trait Adapter {
     /// What it is, for a person to read.
     fn description(&self) -> &str;
-
-    /// The source of each shader that it has compiled, oldest first.
-    fn shaders(&self) -> Vec<String>;
 
     /// The time that it has spent on kernels.
     fn clock(&self) -> &Clock;

@@ -1,7 +1,7 @@
 //! The `check` device, which interprets the IR and reports races.
 
 use crate::backend::{Backend, Executable};
-use crate::{Error, slice::Slice};
+use crate::{Error, Explanation, slice::Slice};
 use lanecast_compiler::interpret::{self, Failure};
 use lanecast_compiler::{Plan, SerialCode, front::Audience, ir::Module};
 
@@ -28,5 +28,9 @@ impl Executable for Interpreted {
         })?;
         results.copy_from_slice(&returned);
         Ok(())
+    }
+
+    fn explain(&self) -> Result<Explanation, Error> {
+        Ok(Explanation::new(&self.0, Vec::new()))
     }
 }

@@ -7,7 +7,7 @@ use crate::poison::{Claims, Role};
 use crate::printing::Printer;
 use crate::{Error, cache::Cache, check::Check, cpu::Cpu, memory::HostBlock, pool::Pool, slice::Slice, timer::Clock};
 use lanecast_compiler::{Diagnostic, ir::BlockShape, ir::Module};
-use std::{fmt, sync::Arc, sync::OnceLock};
+use std::{any::TypeId, fmt, sync::Arc, sync::OnceLock};
 
 /// Somewhere to launch kernels. It keeps what it has compiled. Clones are cheap, and are the same device.
 #[derive(Clone)]
@@ -17,22 +17,22 @@ struct Shared {
     name: &'static str,
     kernels: Cache<KernelKey, Result<Compiled, Error>>,
     /// The first shapes of block that each grid kernel has had.
-    shapes: Cache<usize, [OnceLock<[u32; 3]>; FIXED_SHAPES]>,
+    shapes: Cache<TypeId, [OnceLock<[u32; 3]>; FIXED_SHAPES]>,
     backend: Box<dyn Backend>,
     /// These two serve a device that has no adapter.
     host_pool: Pool<HostBlock>,
     host_clock: Clock,
 }
 
-struct Compiled {
-    executable: Box<dyn Executable>,
+pub(crate) struct Compiled {
+    pub executable: Box<dyn Executable>,
     /// The positions of the slices that it stores to and never reads.
     store_only: Vec<usize>,
     printer: Option<Printer>,
 }
 
 /// Two launches with equal keys are of the same module.
-pub(crate) type KernelKey = (usize, Option<BlockShape>);
+pub(crate) type KernelKey = (TypeId, Option<BlockShape>);
 
 /// How many shapes of block a grid kernel is compiled for. Any more share one variant, which is slower.
 const FIXED_SHAPES: usize = 16;
@@ -94,11 +94,6 @@ impl Device {
         self.backend().adapter().map(|adapter| adapter.description())
     }
 
-    /// For a GPU, the WGSL of each loop that has been compiled so far, oldest first.
-    pub fn shaders(&self) -> Vec<String> {
-        self.backend().adapter().map_or(Vec::new(), |adapter| adapter.shaders())
-    }
-
     /// Waits for every queued launch. If one has failed, and nothing has given its error yet, this does.
     pub fn sync(&self) -> Result<(), Error> {
         self.backend().adapter().map_or(Ok(()), |adapter| adapter.sync())
@@ -131,13 +126,27 @@ impl Device {
     }
 
     /// The variant of `kernel` that runs blocks of `threads`.
-    pub(crate) fn block_shape(&self, kernel: usize, threads: [u32; 3]) -> BlockShape {
+    pub(crate) fn block_shape(&self, kernel: TypeId, threads: [u32; 3]) -> BlockShape {
         let shapes = self.0.shapes.get_or_init(kernel, Default::default);
         let has_own = shapes.iter().any(|shape| *shape.get_or_init(|| threads) == threads);
         if has_own { BlockShape::Fixed(threads) } else { BlockShape::Any }
     }
 
-    /// Launches the kernel that `describe` gives, compiling it the first time that `key` is seen.
+    /// The kernel that `describe` gives, which is compiled the first time that `key` is seen.
+    pub(crate) fn compiled(
+        &self,
+        key: KernelKey,
+        describe: impl FnOnce() -> Result<Module, Diagnostic>,
+    ) -> Result<&Compiled, Error> {
+        let compiled = self.0.kernels.get_or_init(key, || {
+            let module = describe()?;
+            let (store_only, printer) = (module.store_only_slices(), Printer::of(&module));
+            Ok(Compiled { store_only, printer, executable: self.0.backend.compile(module)? })
+        });
+        compiled.as_ref().map_err(Error::clone)
+    }
+
+    /// Launches what [`Device::compiled`] gives.
     pub(crate) fn launch(
         &self,
         key: KernelKey,
@@ -147,12 +156,7 @@ impl Device {
         results: &mut [u64],
     ) -> Result<(), Error> {
         slices.iter().filter_map(|slice| slice.owner).try_for_each(|owner| self.require_same(&owner.region.device))?;
-        let compiled = self.0.kernels.get_or_init(key, || {
-            let module = describe()?;
-            let (store_only, printer) = (module.store_only_slices(), Printer::of(&module));
-            Ok(Compiled { store_only, printer, executable: self.0.backend.compile(module)? })
-        });
-        let Compiled { executable, store_only, printer } = compiled.as_ref().map_err(Error::clone)?;
+        let Compiled { executable, store_only, printer } = self.compiled(key, describe)?;
         for &position in store_only {
             if let Some(owner) = slices[position].owner.as_mut().filter(|owner| owner.role == Role::Update) {
                 owner.role = Role::Store;

@@ -46,6 +46,7 @@ pub use error::{Error, Fault};
 pub use float::Float;
 pub use grid::*;
 pub use half::f16;
+pub use lanecast_compiler::explain::Explanation;
 pub use lanecast_compiler::interpret::{Race, RacingAccess};
 pub use lanecast_compiler::{Diagnostic, Location};
 pub use lanecast_macros::{closure, device, kernel};
@@ -56,6 +57,11 @@ pub use special::{erf, rsqrt};
 pub use timer::Timer;
 pub use vector::*;
 pub use view::{View2, View3};
+
+/// The parts of what a kernel's `explain` gives.
+pub mod explain {
+    pub use lanecast_compiler::explain::{Explanation, Kind, Remark, Routine, Zone};
+}
 
 /// What a file with kernels needs: `use lanecast::prelude::*;`.
 pub mod prelude {

@@ -15,6 +15,7 @@ mod checker;
 mod control;
 mod data;
 mod examples;
+mod explain;
 mod faults;
 mod found_at_random;
 mod gpu;

@@ -26,6 +26,15 @@ impl Cranelift {
         Ok(Self { isa })
     }
 
+    fn compile(&self, function: &Function, with_listing: bool) -> cranelift_codegen::CompiledCode {
+        let mut context = cranelift_codegen::Context::for_function(translate::translate(function, self));
+        context.set_disasm(with_listing);
+        if let Err(error) = context.compile(&*self.isa, &mut Default::default()) {
+            panic!("Cranelift rejects the function: {:?}", error.inner);
+        }
+        context.take_compiled_code().expect("what has just been compiled")
+    }
+
     fn is_x86(&self) -> bool {
         self.isa.name() == "x64"
     }
@@ -68,12 +77,14 @@ impl Emitter for Cranelift {
     }
 
     fn emit(&self, function: &Function) -> Result<MachineCode, Unsupported> {
-        let mut context = cranelift_codegen::Context::for_function(translate::translate(function, self));
-        let compiled = context.compile(&*self.isa, &mut Default::default());
-        let compiled = compiled.unwrap_or_else(|error| panic!("Cranelift rejects the function: {:?}", error.inner));
+        let compiled = self.compile(function, false);
         if !compiled.buffer.relocs().is_empty() {
             return Err(Unsupported("this processor has no instruction for `mul_add` or for rounding floats".into()));
         }
         Ok(MachineCode { bytes: compiled.code_buffer().to_vec(), entry: 0 })
+    }
+
+    fn listing(&self, function: &Function) -> Result<String, Unsupported> {
+        Ok(self.compile(function, true).vcode.expect("the listing that was asked for"))
     }
 }

@@ -1,6 +1,6 @@
 //! The loops around an iteration: rows, gangs, and whatever does not fill a gang.
 
-use super::{Emitter, Variant, abi, gang::Gang, shapes::Shapes, vectorise::*};
+use super::{Emitter, Remarks, Variant, abi, gang::Gang, shapes::Shapes, vectorise::*};
 use crate::{ir::*, passes};
 use BinaryOp::*;
 
@@ -14,7 +14,7 @@ pub fn build(
     dimensions: usize,
     variant: Variant,
     emitter: &dyn Emitter,
-) -> (Function, abi::Frame) {
+) -> (Function, abi::Frame, Remarks) {
     let source = &module.functions[id];
     let mut output = Output::new(module, source, dimensions, variant, emitter);
     let arguments = source.body.params[dimensions..].iter().map(|&param| source.ty(param).scalar);

@@ -7,13 +7,16 @@ pub(crate) mod blocks;
 mod driver;
 mod gang;
 mod legalise;
+mod remarks;
 pub(crate) mod shapes;
 mod sharing;
 mod vectorise;
 
+pub use remarks::explain;
 pub use sharing::{Accumulator, Sharing, atomic_memories};
 
-use crate::{Plan, ir::*, passes};
+use crate::{Plan, explain::Zone, ir::*, passes};
+use remarks::Remarks;
 
 /// Turns register-wide IR into one machine's code.
 pub trait Emitter: Send + Sync {
@@ -32,6 +35,9 @@ pub trait Emitter: Send + Sync {
 
     /// Emits a function that takes and returns one `U64`, and has only operations that it [`has`](Emitter::has).
     fn emit(&self, function: &Function) -> Result<MachineCode, Unsupported>;
+
+    /// The instructions that it emits for `function`, as text.
+    fn listing(&self, function: &Function) -> Result<String, Unsupported>;
 }
 
 /// What the processor lacks.
@@ -65,6 +71,13 @@ impl Variant {
     /// The least size of a slice that needs [`Variant::huge`].
     pub const HUGE_BYTES: usize = 1 << 31;
 
+    /// Each of them.
+    pub fn all() -> impl Iterator<Item = Self> {
+        let flags = [(false, false), (true, false), (false, true), (true, true)];
+        let sharings = [Sharing::All, Sharing::NoAccumulator, Sharing::Nothing];
+        sharings.into_iter().flat_map(move |sharing| flags.map(|(general, huge)| Self { general, huge, sharing }))
+    }
+
     /// A different number below [`Variant::COUNT`] for each.
     pub fn index(self) -> usize {
         4 * self.sharing as usize + 2 * usize::from(self.huge) + usize::from(self.general)
@@ -77,16 +90,19 @@ pub struct Lowered {
     pub function: Function,
     /// The size of the frame that it needs.
     pub frame_bytes: usize,
+    remarks: Remarks,
 }
 
 /// Lowers the host steps, or a dispatch over `dimensions` dimensions.
 pub fn lower(plan: &Plan, id: FunctionId, dimensions: usize, variant: Variant, emitter: &dyn Emitter) -> Lowered {
     let module = plan.module();
-    let (wide, frame) = driver::build(module, id, dimensions, variant, emitter);
+    let (wide, frame, mut remarks) = driver::build(module, id, dimensions, variant, emitter);
     module.check(&wide);
-    let function = legalise::legalise(&passes::promote_variables(&wide), emitter, frame.lane_scratch());
+    let zone = if variant.general { Zone::General } else { Zone::Hot };
+    let wide = passes::promote_variables(&wide);
+    let function = legalise::legalise(&wide, emitter, frame.lane_scratch(), &mut remarks, zone);
     module.check(&function);
-    Lowered { function, frame_bytes: frame.bytes() }
+    Lowered { function, frame_bytes: frame.bytes(), remarks }
 }
 
 /// A guess at how many operations one call of `function` runs.

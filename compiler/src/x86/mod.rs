@@ -5,6 +5,7 @@
 //! on AVX-512, and on AVX2 a vector of 0 and -1.
 
 mod assemble;
+mod listing;
 mod machine;
 mod masks;
 mod memory;
@@ -64,5 +65,9 @@ impl Emitter for X86 {
 
     fn emit(&self, function: &Function) -> Result<MachineCode, Unsupported> {
         Ok(assemble::assemble(&select::select(*self, function), *self))
+    }
+
+    fn listing(&self, function: &Function) -> Result<String, Unsupported> {
+        self.emit(function).map(|code| listing::listing(&code))
     }
 }

@@ -1,9 +1,10 @@
 //! Machine code in executable memory, and calling it.
 
+use super::perf;
 use crate::Error;
 use lanecast_compiler::lanes::MachineCode;
 use memmap2::{Mmap, MmapMut};
-use std::mem::MaybeUninit;
+use std::{mem::MaybeUninit, sync::Arc};
 
 #[cfg(target_arch = "x86_64")]
 type Entry = unsafe extern "sysv64" fn(frame: *mut u64) -> u64;
@@ -28,13 +29,14 @@ pub fn allocate(bytes: usize) -> Result<Vec<Line>, Error> {
 
 /// One compiled function. Its memory is never writable and executable at once.
 pub struct Code {
-    memory: Mmap,
+    memory: Arc<Mmap>,
     entry: usize,
     frame_bytes: usize,
 }
 
 impl Code {
-    pub fn new(code: &MachineCode, frame_bytes: usize) -> Result<Self, Error> {
+    /// `name` is for profilers.
+    pub fn new(code: &MachineCode, frame_bytes: usize, name: impl FnOnce() -> String) -> Result<Self, Error> {
         let mapped = MmapMut::map_anon(code.bytes.len()).and_then(|mut memory| {
             memory.copy_from_slice(&code.bytes);
             memory.make_exec()
@@ -45,6 +47,13 @@ impl Code {
             unsafe { wasmtime_internal_jit_icache_coherence::clear_cache(memory.as_ptr().cast(), memory.len()) };
         let synchronised = synchronised.and_then(|()| wasmtime_internal_jit_icache_coherence::pipeline_flush_mt());
         synchronised.map_err(|error| Error::Device(format!("cannot flush the instruction cache: {error}")))?;
+        let memory = Arc::new(memory);
+        if perf::is_wanted() {
+            std::mem::forget(Arc::clone(&memory));
+            let addresses = memory[code.entry..].as_ptr_range();
+            perf::name(addresses.start.addr()..addresses.end.addr(), &name())
+                .map_err(|error| Error::Device(format!("cannot write the map for `LANECAST_PERF_MAP`: {error}")))?;
+        }
         Ok(Self { memory, entry: code.entry, frame_bytes })
     }
 

@@ -2,16 +2,15 @@
 
 mod code;
 mod launch;
+mod perf;
 mod spread;
 mod tables;
-#[cfg(test)]
-mod tests;
 
 use crate::backend::{Backend, Executable};
-use crate::{Error, memory::HostBlock, pool::Pool, slice::Slice, timer::Clock};
+use crate::{Error, Explanation, memory::HostBlock, pool::Pool, slice::Slice, timer::Clock};
 use code::Code;
 use lanecast_compiler::ir::{FunctionId, Memory, Module};
-use lanecast_compiler::lanes::{self, Accumulator, Emitter, Variant};
+use lanecast_compiler::lanes::{self, Accumulator, Emitter, Sharing, Variant};
 use lanecast_compiler::{Plan, SerialCode, cranelift::Cranelift, x86::X86};
 use std::collections::BTreeMap;
 use std::sync::{Arc, OnceLock};
@@ -120,17 +119,43 @@ impl Kernel {
             let lowered = lanes::lower(&self.plan, function, routine.dimensions, variant, &*self.emitter);
             let machine_code =
                 self.emitter.emit(&lowered.function).map_err(|error| Error::Device(error.to_string()))?;
-            let code = Code::new(&machine_code, lowered.frame_bytes);
+            let code = Code::new(&machine_code, lowered.frame_bytes, || self.name(function, variant));
             self.compiling.add(start.elapsed());
             code
         });
         compiled.as_ref().map_err(Error::clone)
+    }
+
+    /// What a profiler calls a variant.
+    fn name(&self, function: FunctionId, Variant { general, huge, sharing }: Variant) -> String {
+        let place = self.plan.location(function).map_or("host steps".into(), |location| location.to_string());
+        let flags = [
+            (general, ", general"),
+            (huge, ", huge"),
+            (sharing == Sharing::NoAccumulator, ", tables"),
+            (sharing == Sharing::Nothing, ", unshared"),
+        ];
+        let flags: String = flags.into_iter().filter_map(|(is_set, flag)| is_set.then_some(flag)).collect();
+        format!("lanecast::{} [{place}{flags}]", self.plan.host().name)
     }
 }
 
 impl Executable for Kernel {
     fn run(&self, scalars: &[u64], slices: &mut [Slice], results: &mut [u64]) -> Result<(), Error> {
         launch::launch(self, scalars, slices, results)
+    }
+
+    fn finish_compiling(&self) -> Result<(), Error> {
+        for (function, dimensions) in self.plan.dispatches().into_iter().chain([(self.plan.module().entry, 0)]) {
+            let has_general = dimensions > 0 && self.plan.module().options.block.is_none();
+            let mut variants = Variant::all().filter(|variant| has_general || !variant.general);
+            variants.try_for_each(|variant| self.code(function, variant).map(drop))?;
+        }
+        Ok(())
+    }
+
+    fn explain(&self) -> Result<Explanation, Error> {
+        lanes::explain(&self.plan, &*self.emitter).map_err(|error| Error::Device(error.to_string()))
     }
 
     fn time_compiling(&self) -> Duration {

@@ -2,7 +2,6 @@
 
 use super::{Gpu, memory::block_of, queue::Queue};
 use crate::{Error, backend::Adapter, memory::Memory, poison::Claims, slice::Slice, timer::Clock};
-use std::sync::PoisonError;
 
 impl Gpu {
     fn with_queue<T>(&self, work: impl FnOnce(&mut Queue) -> Result<T, Error>) -> Result<T, Error> {
@@ -13,10 +12,6 @@ impl Gpu {
 impl Adapter for Gpu {
     fn description(&self) -> &str {
         &self.description
-    }
-
-    fn shaders(&self) -> Vec<String> {
-        self.shaders.lock().unwrap_or_else(PoisonError::into_inner).clone()
     }
 
     fn clock(&self) -> &Clock {

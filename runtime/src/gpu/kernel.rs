@@ -4,10 +4,11 @@ use super::commands::{LAUNCH_SLOTS, MAX_REPORT_SLOTS};
 use super::{Block, Gpu, launch};
 use crate::{Error, backend::Executable, poison::Claims, slice::Slice};
 use lanecast_compiler::Plan;
+use lanecast_compiler::explain::{Explanation, Routine};
 use lanecast_compiler::ir::{FunctionId, Memory, Module};
 use lanecast_compiler::wgsl::{self, Binding, Resource, Shader};
 use rustc_hash::FxHashMap;
-use std::sync::{Arc, OnceLock, PoisonError};
+use std::sync::{Arc, OnceLock};
 
 pub struct Kernel {
     pub gpu: Gpu,
@@ -36,7 +37,6 @@ impl Kernel {
         let (mut pipelines, mut tables) = (FxHashMap::default(), FxHashMap::default());
         for shader in wgsl::compile(&plan, gpu.features)? {
             shader.trials.iter().try_for_each(|trial| gpu.guarded(|| Ok(gpu.try_out(trial)?)))?;
-            gpu.shaders.lock().unwrap_or_else(PoisonError::into_inner).push(shader.source.clone());
             for binding in &shader.bindings {
                 if let Resource::Table(bytes) = &binding.resource
                     && !tables.contains_key(&binding.memory)
@@ -60,6 +60,15 @@ impl Executable for Kernel {
         let (claims, plan) = (Claims::of(&*slices), Some(Arc::clone(&self.plan)));
         results.copy_from_slice(&self.gpu.perform(claims, plan, |queue| launch::run(self, queue, scalars, slices))?);
         Ok(())
+    }
+
+    fn finish_compiling(&self) -> Result<(), Error> {
+        self.pipelines.values().try_for_each(|pipeline| pipeline.variant(&self.gpu, true).map(drop))
+    }
+
+    fn explain(&self) -> Result<Explanation, Error> {
+        let shader = |(id, _)| Routine::shader(&self.plan, id, &self.pipelines[&id].shader.source);
+        Ok(Explanation::new(&self.plan, self.plan.dispatches().into_iter().map(shader).collect()))
     }
 }
 

@@ -41,8 +41,6 @@ pub struct Gpu {
     log: Arc<Mutex<queue::Log>>,
     pool: Pool<memory::GpuBlock>,
     clock: Arc<Clock>,
-    /// The WGSL of all that it has compiled.
-    shaders: Arc<Mutex<Vec<String>>>,
     /// Why the device was lost, once it has been.
     loss: Arc<OnceLock<String>>,
 }
@@ -91,8 +89,8 @@ impl Gpu {
         let log = Arc::new(Mutex::new(queue::Log::new(commands::Runner::new(&device))));
         pollster::block_on(scope.pop()).map_or(Ok(()), |error| Err(unavailable(error.to_string())))?;
         let (limits, description) = (device.limits(), describe(adapter).into());
-        let (pool, clock, shaders) = Default::default();
-        Ok(Self { device, queue, features, subgroup, limits, description, log, pool, clock, shaders, loss })
+        let (pool, clock) = Default::default();
+        Ok(Self { device, queue, features, subgroup, limits, description, log, pool, clock, loss })
     }
 
     /// Runs `work`, and turns what wgpu reports meanwhile into an error. Outside this, wgpu would panic. Its error scopes

@@ -5,8 +5,9 @@ mod generate;
 use crate::{Device, Error, cpu::Cpu, slice::Slice};
 use generate::{Layout, SCALARS};
 use lanecast_compiler::ir::{Module, Scalar};
+use std::any::TypeId;
 
-/// Each slice's bytes after a launch, in which every NaN has the same bits.
+/// Each slice's bytes after a launch, in which every NaN has the same bits. A device takes only one module.
 fn launch(device: &Device, seed: u64, module: &Module, [rows, columns]: [u64; 2]) -> Result<Vec<Vec<u64>>, Error> {
     let mut random = fastrand::Rng::with_seed(seed);
     let layout = Layout { rows, columns };
@@ -22,7 +23,7 @@ fn launch(device: &Device, seed: u64, module: &Module, [rows, columns]: [u64; 2]
     let mut scalars = vec![rows, columns, layout.input_len()];
     scalars.extend(SCALARS.map(|scalar| generate::bits(&mut random, scalar)));
     let mut slices: Vec<_> = memories.iter_mut().map(|bytes| Slice::of_mut(bytes)).collect();
-    device.launch((seed as usize, None), || Ok(module.clone()), &scalars, &mut slices, &mut [])?;
+    device.launch((TypeId::of::<Module>(), None), || Ok(module.clone()), &scalars, &mut slices, &mut [])?;
     let values = contents.iter().zip(&memories).map(|((scalar, _), bytes)| {
         let values = bytes
             .chunks(scalar.bytes() as usize)

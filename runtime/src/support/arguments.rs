@@ -1,11 +1,10 @@
-//! The typed half of a launch: it flattens the arguments, and says how to describe the kernel if that is needed.
+//! The typed half of a launch: it flattens the arguments.
 //!
 //! Arguments come as trait objects, so that a kernel's own `launch` is little code for rustc to optimise.
 
-use super::{Options, Reflect, Returned, Type, Witness, Words};
+use super::{Entry, Reflect, Returned, Witness, Words};
 use crate::atomic::{Atomic, Lent, launch_with_atomics};
-use crate::{Device, Error, Grid, Input, Output, library, slice::Slice};
-use lanecast_compiler::front::{self, Describe, Kernel};
+use crate::{Device, Error, Grid, Input, Output, slice::Slice};
 use smallvec::SmallVec;
 
 /// A launch with no more slices than this does not allocate.
@@ -79,11 +78,11 @@ pub fn launch<R: Returned>(
     device: &Device,
     grid: Option<Grid>,
     given: &mut [&mut dyn Argument],
-    describe: fn() -> Kernel,
+    entry: Entry,
 ) -> Result<R, Error> {
     let mut results = Words::default();
     results.pad(R::WORDS);
-    launch_untyped(device, grid, given, describe, &mut results.0)?;
+    launch_untyped(device, grid, given, entry, &mut results.0)?;
     Ok(R::read(&results.0))
 }
 
@@ -91,39 +90,17 @@ fn launch_untyped(
     device: &Device,
     grid: Option<Grid>,
     given: &mut [&mut dyn Argument],
-    describe: fn() -> Kernel,
+    entry: Entry,
     results: &mut [u64],
 ) -> Result<(), Error> {
     let mut arguments = Arguments::default();
-    let mut block = None;
-    if let Some((blocks, threads)) = grid.map(Grid::checked).transpose()? {
+    let sizes = grid.map(Grid::checked).transpose()?;
+    if let Some((blocks, threads)) = sizes {
         arguments.words.0.extend(blocks.into_iter().chain(threads.map(u64::from)));
-        block = Some(device.block_shape(describe as usize, threads));
     }
     given.iter_mut().for_each(|argument| argument.add_to(&mut arguments));
-    // Two functions have one address only if they do the same, so the address can stand for the kernel.
-    let translate = || {
-        let kernel = describe();
-        front::translate(
-            &Kernel { options: Options { block, ..kernel.options }, ..kernel },
-            &library::routines(),
-            device.backend().audience(),
-        )
-    };
+    let key = entry.key(device, sizes.map(|(_, threads)| threads));
     launch_with_atomics(device, &arguments.atomics, &mut arguments.slices, |slices| {
-        device.launch((describe as usize, block), translate, &arguments.words.0, slices, results)
+        device.launch(key, || entry.translate(device, key), &arguments.words.0, slices, results)
     })
-}
-
-type DescribeType = fn() -> Type;
-
-#[inline(never)]
-pub fn kernel(
-    function: Describe,
-    parameters: &[(&'static str, DescribeType)],
-    result: DescribeType,
-    options: Options,
-) -> Kernel {
-    let parameters = parameters.iter().map(|&(name, ty)| (name, ty())).collect();
-    Kernel { function, parameters, result: result(), options }
 }

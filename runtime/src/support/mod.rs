@@ -4,6 +4,7 @@
 mod arguments;
 mod callee;
 mod derived;
+mod entry;
 mod format;
 pub mod hiding;
 mod object;
@@ -26,6 +27,7 @@ pub use crate::library::{extensions, functions};
 pub use arguments::*;
 pub use callee::*;
 pub use derived::*;
+pub use entry::*;
 pub use format::{format, shown};
 pub use lanecast_compiler::front::syntax::{Source, primitives};
 pub use lanecast_compiler::front::{Adt, AdtKind, Callee, Derived, Indexing, Layout, Methods, Type, Variant};

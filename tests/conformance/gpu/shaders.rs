@@ -20,7 +20,7 @@ fn arithmetic() {
     let mut y = [1.0, 2.0];
     saxpy::launch(&gpu, 3.0, &[10.0, 20.0], &mut y).unwrap();
     assert_eq!(y, [31.0, 62.0]);
-    insta::assert_snapshot!(gpu.shaders().concat());
+    insta::assert_snapshot!(saxpy::explain(&gpu).unwrap().wgsl());
 }
 
 #[kernel]
@@ -45,7 +45,7 @@ fn loops_and_bytes() {
     let mut factors = [9; 3];
     least_factors::launch(&gpu, &[35, 13, 121], &mut factors).unwrap();
     assert_eq!(factors, [5, 0, 11]);
-    insta::assert_snapshot!(gpu.shaders().concat());
+    insta::assert_snapshot!(least_factors::explain(&gpu).unwrap().wgsl());
 }
 
 #[kernel]
@@ -62,7 +62,8 @@ fn short4_is_a_native_vector_where_there_is_one() {
     double::launch(&gpu, &mut samples).unwrap();
     assert_eq!(samples, [short4::new(2, -4, -25_536, 8)]);
     if gpu.adapter().is_some_and(|adapter| adapter.contains("llvmpipe")) {
-        assert!(gpu.shaders()[0].contains("samples_1: array<vec4<i16>>"), "{}", gpu.shaders()[0]);
+        let shader = double::explain(&gpu).unwrap().wgsl();
+        assert!(shader.contains("samples_1: array<vec4<i16>>"), "{shader}");
     }
 }
 
@@ -97,7 +98,7 @@ fn lane_wise_methods_stay_whole_vectors() {
     let mut out = [int4::default()];
     shade::launch(&gpu, &[float4::new(-9.0, 99.0, 1.0, 0.0)], &[int4::splat(2)], &mut out).unwrap();
     assert_eq!(out, [int4::new(3, 8, -4, -4)]);
-    let shader = gpu.shaders().concat();
+    let shader = shade::explain(&gpu).unwrap().wgsl();
     // The launch's own words are in vectors too.
     assert_eq!(shader.lines().find(|line| line.contains(".w") && !line.contains("launch")), None);
 }

@@ -135,6 +135,11 @@ impl Builder {
         self.frame().reachable
     }
 
+    /// Whether instructions are being added inside a region that seldom runs.
+    pub fn is_cold(&self) -> bool {
+        self.frames.iter().any(|frame| frame.cold)
+    }
+
     /// Adds any instruction but a construct or a `Declare`.
     pub fn inst(&mut self, op: Op, operands: &[Value], results: &[Type]) -> Values {
         if !self.is_reachable() {

@@ -7,17 +7,22 @@ mod divide;
 mod float;
 mod int;
 
-use super::{Emitter, vectorise::Pointer};
+use super::{Emitter, Remarks, vectorise::Pointer};
+use crate::explain::{Kind, Zone};
 use crate::{ir::*, passes};
 
-/// `scratch` is the offset of spare room in the frame.
-pub fn legalise(source: &Function, emitter: &dyn Emitter, scratch: i32) -> Function {
+/// `scratch` is the offset of spare room in the frame. The source's vector arithmetic is in `zone`.
+pub fn legalise(source: &Function, emitter: &dyn Emitter, scratch: i32, remarks: &mut Remarks, zone: Zone) -> Function {
     passes::rewrite(source, |copier, builder, data, operands| {
         builder.keep_operations();
         let frame = copier.values(&source.body.params)[0];
         let is_choice = data.op.is_lanewise() || data.op == Op::Register(RegisterOp::Truncate);
         let ty = is_choice.then(|| source.ty(data.results[0]))?;
-        Some([Legaliser { builder, emitter, frame, scratch }.op(data.op.clone(), operands, ty)].into_iter().collect())
+        Some(
+            [Legaliser { builder, emitter, frame, scratch, remarks, zone }.op(data.op.clone(), operands, ty)]
+                .into_iter()
+                .collect(),
+        )
     })
 }
 
@@ -26,6 +31,8 @@ struct Legaliser<'a> {
     emitter: &'a dyn Emitter,
     frame: Value,
     scratch: i32,
+    remarks: &'a mut Remarks,
+    zone: Zone,
 }
 
 impl Legaliser<'_> {
@@ -73,6 +80,7 @@ impl Legaliser<'_> {
 
     fn lane_by_lane(&mut self, op: &Op, operands: &[Value], ty: Type) -> Value {
         assert!(ty.is_vector(), "the emitter lacks {op} of {ty}");
+        self.remarks.add(self.builder, self.zone, Kind::ScalarOperation, format!("{op} {}", ty.scalar));
         let start = Pointer::new(self.builder, self.frame, self.scratch);
         let slot = |position: usize| start.plus(position as i32 * ty.bytes() as i32);
         operands.iter().enumerate().for_each(|(position, &operand)| slot(position).store(self.builder, operand));

@@ -81,6 +81,7 @@ impl Vectoriser<'_, '_> {
             return Part::Varying(self.registers(&Part::Affine(first, scalar.signed().to_int(step) as i64)));
         }
         // Each lane gets what it would have found after those before it.
+        at.memory.inspect(|&memory| self.remark_on(Kind::ScalarAtomic, memory));
         let (lane_value, slot, depth) = (self.lane_reader(value, 1), self.slot(1), self.builder().depth());
         let found = self.builder().declare(depth, scalar, None);
         self.builder().set(found, first);
@@ -134,6 +135,7 @@ impl Vectoriser<'_, '_> {
     }
 
     fn update_in_turn(&mut self, op: AtomicOp, place: Place, operands: &[Value], is_used: bool) -> Part {
+        self.remark_on(Kind::ScalarAtomic, place.memory);
         let (scalar, address_of, slot) = (self.source.ty(operands[0]).scalar, self.lane_addresses(place), self.slot(1));
         let readers: Vec<_> = (1..).zip(operands).map(|(slot, &operand)| self.lane_reader(operand, slot)).collect();
         let spacing = self.output.is_table(place.memory).then(|| {

@@ -1,7 +1,7 @@
 //! Checks, and reporting the lane that failed one. A fault ends the whole call, so it strands no other lane.
 
 use super::*;
-use crate::lanes::abi;
+use crate::lanes::{abi, remarks};
 use BinaryOp::*;
 
 impl Vectoriser<'_, '_> {
@@ -21,6 +21,7 @@ impl Vectoriser<'_, '_> {
                 (self.is_empty(&failing), Some(failing))
             }
         };
+        self.remark_on_check(fault, holds);
         self.unless(holds, |this| {
             let bits = this.bits(&failing);
             let lane = this.builder().unary(UnaryOp::TrailingZeros, bits);
@@ -37,6 +38,7 @@ impl Vectoriser<'_, '_> {
         let span = builder.binary_int(Mul, last_lane, step);
         let first_limit = builder.binary(SaturatingSub, limit, span);
         let all_hold = builder.compare(CompareOp::Lt, first, first_limit);
+        self.remark_on_check(fault, all_hold);
         self.unless(all_hold, |this| {
             this.each_lane(|this, lane| {
                 let index = this.affine_lane(first, step, lane);
@@ -44,6 +46,12 @@ impl Vectoriser<'_, '_> {
                 this.unless(holds, |this| this.report(fault, lane, arguments));
             });
         });
+    }
+
+    fn remark_on_check(&mut self, fault: Fault, holds: Value) {
+        if self.builder().known(holds) != Some(1) {
+            self.remark(Kind::Check, remarks::message_of(&self.output.module.faults[fault]));
+        }
     }
 
     fn unless(&mut self, holds: Value, rarely: impl FnOnce(&mut Self)) {

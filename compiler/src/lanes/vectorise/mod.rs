@@ -16,6 +16,7 @@ pub use convert::INTEGER_BIAS;
 pub use output::{Output, Pointer};
 
 use super::{gang::Gang, shapes::*};
+use crate::explain::{Kind, Zone};
 use crate::ir::*;
 use control::Landing;
 use cranelift_entity::SecondaryMap;
@@ -33,6 +34,8 @@ struct Vectoriser<'a, 'b> {
     source: &'a Function,
     shapes: &'a Shapes,
     gang: Gang,
+    /// When this code runs.
+    zone: Zone,
     /// The first lane's indices, for reporting a fault.
     iteration: &'a [Value],
     values: SecondaryMap<Value, Lanes>,
@@ -49,7 +52,8 @@ impl Output<'_> {
     /// Adds one call of `function`, in scalar code.
     pub fn call_once(&mut self, function: &Function, arguments: &[Value]) -> Values {
         let (shapes, gang) = (Shapes::of(self.module, function, None), Gang::single(self.emitter));
-        let results = Vectoriser::new(self, function, &shapes, gang, arguments).call();
+        let zone = if self.dimensions > 0 { Zone::Border } else { Zone::Serial };
+        let results = Vectoriser::new(self, function, &shapes, gang, zone, arguments).call();
         results.iter().map(|lanes| lanes.parts[0].first_lane().expect("one lane is uniform")).collect()
     }
 
@@ -62,7 +66,13 @@ impl Output<'_> {
         arguments: &[Value],
         count: Option<Value>,
     ) {
-        let mut vectoriser = Vectoriser::new(self, function, shapes, gang, arguments);
+        let zone = match count {
+            _ if self.variant.general => Zone::General,
+            Some(_) => Zone::Border,
+            None => Zone::Hot,
+        };
+        self.remarks.add_gang(&self.builder, zone, gang.lanes);
+        let mut vectoriser = Vectoriser::new(self, function, shapes, gang, zone, arguments);
         vectoriser.mask = count.map(|count| vectoriser.first_lanes(count));
         vectoriser.call();
     }
@@ -74,6 +84,7 @@ impl<'a, 'b> Vectoriser<'a, 'b> {
         source: &'a Function,
         shapes: &'a Shapes,
         gang: Gang,
+        zone: Zone,
         arguments: &'a [Value],
     ) -> Self {
         let mut values = SecondaryMap::with_capacity(source.values.len());
@@ -94,6 +105,7 @@ impl<'a, 'b> Vectoriser<'a, 'b> {
             source,
             shapes,
             gang,
+            zone,
             iteration,
             values,
             uses,
@@ -110,6 +122,16 @@ impl<'a, 'b> Vectoriser<'a, 'b> {
 
     fn ty(&self, value: Value) -> Type {
         self.output.builder.ty(value)
+    }
+
+    /// Tells the user that the instruction at hand is slow.
+    fn remark(&mut self, kind: Kind, subject: impl Into<String>) {
+        self.output.remarks.add(&self.output.builder, self.zone, kind, subject);
+    }
+
+    /// The same for an access to `memory`.
+    fn remark_on(&mut self, kind: Kind, memory: Memory) {
+        self.remark(kind, self.output.module.memories[memory].name);
     }
 
     fn inst(&mut self, data: &InstData) {

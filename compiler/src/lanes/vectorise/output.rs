@@ -1,7 +1,7 @@
 //! The function being generated: its frame, the addresses of memories, and the ways out of it.
 
 use crate::ir::*;
-use crate::lanes::{Accumulator, Emitter, Variant, abi, atomic_memories, gang::Gang};
+use crate::lanes::{Accumulator, Emitter, Remarks, Variant, abi, atomic_memories, gang::Gang};
 use cranelift_entity::{EntityRef, SecondaryMap};
 use rustc_hash::FxHashMap;
 use std::collections::BTreeMap;
@@ -17,6 +17,7 @@ pub struct Output<'a> {
     pub(super) frame: Value,
     /// The memories that threads share, and that it uses atomically.
     pub(super) atomics: BTreeMap<Memory, Option<Accumulator>>,
+    pub(super) remarks: Remarks,
     bases: SecondaryMap<Memory, Option<Value>>,
     /// The offset in the frame of each private or shared memory, for each number of copies.
     privates: FxHashMap<(Memory, u32), u64>,
@@ -81,9 +82,20 @@ impl<'a> Output<'a> {
         // A grid kernel's `Assert`s have the indices among their arguments.
         let reported = if module.options.block.is_some() { 0 } else { dimensions };
         let (frame, layout) = (builder.parameter(Scalar::U64), abi::Frame::new(source, dimensions));
-        let ((bases, privates), atomics) = (Default::default(), atomic_memories(module, source));
-        let mut output =
-            Self { module, emitter, builder, dimensions: reported, variant, layout, frame, atomics, bases, privates };
+        let ((remarks, bases, privates), atomics) = (Default::default(), atomic_memories(module, source));
+        let mut output = Self {
+            module,
+            emitter,
+            builder,
+            dimensions: reported,
+            variant,
+            layout,
+            frame,
+            atomics,
+            remarks,
+            bases,
+            privates,
+        };
         let table = output.word(abi::MEMORIES).load(&mut output.builder, Scalar::U64);
         module.walk_with_phases(source, &mut |_, data| {
             if let Some(Access { memory, .. }) = data.op.access() {
@@ -94,9 +106,9 @@ impl<'a> Output<'a> {
         output
     }
 
-    pub fn finish(mut self) -> (Function, abi::Frame) {
+    pub fn finish(mut self) -> (Function, abi::Frame, Remarks) {
         self.leave(abi::FINISHED);
-        (self.builder.finish(vec![Scalar::U64.into()]), self.layout)
+        (self.builder.finish(vec![Scalar::U64.into()]), self.layout, self.remarks)
     }
 
     pub(super) fn leave(&mut self, status: u64) {

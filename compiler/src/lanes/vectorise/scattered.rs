@@ -8,6 +8,7 @@ impl<'a, 'b> Vectoriser<'a, 'b> {
     pub(super) fn gather(&mut self, place: Place, scalar: Scalar) -> Registers {
         let ty = self.gang.register(scalar);
         let Some((start, lanes)) = self.native(RegisterOp::Gather, place, ty) else {
+            self.remark_on(Kind::ScalarLoad, place.memory);
             let (address_of, slot) = (self.lane_addresses(place), self.slot(1));
             self.each_lane(|this, lane| {
                 let value = address_of(this, lane).load(this.builder(), scalar);
@@ -15,6 +16,7 @@ impl<'a, 'b> Vectoriser<'a, 'b> {
             });
             return self.load_row(slot, scalar, &None, None);
         };
+        self.remark_on(Kind::Gather, place.memory);
         let gather = Op::Register(RegisterOp::Gather(start.address(ty.bytes())));
         lanes
             .into_iter()
@@ -25,12 +27,14 @@ impl<'a, 'b> Vectoriser<'a, 'b> {
     pub(super) fn scatter(&mut self, place: Place, registers: &[Value]) {
         let ty = self.ty(registers[0]);
         let Some((start, lanes)) = self.native(RegisterOp::Scatter, place, ty) else {
+            self.remark_on(Kind::ScalarStore, place.memory);
             let (address_of, slot) = (self.lane_addresses(place), self.spill(registers, 1));
             return self.each_lane(|this, lane| {
                 let value = slot.element(lane, ty.scalar).load(this.builder(), ty.scalar);
                 address_of(this, lane).store(this.builder(), value);
             });
         };
+        self.remark_on(Kind::Scatter, place.memory);
         let scatter = Op::Register(RegisterOp::Scatter(start.address(ty.bytes())));
         for ((indices, mask), &register) in lanes.into_iter().zip(registers) {
             self.builder().effect(scatter.clone(), &[start.base, indices, mask, register]);
@@ -110,6 +114,7 @@ impl<'a, 'b> Vectoriser<'a, 'b> {
         let whole = self.load_row(start, scalar, &None, None);
         self.builder().break_to(label, &whole);
         self.builder().open_else();
+        start.memory.inspect(|&memory| self.remark_on(Kind::ScalarLoad, memory));
         let slot = self.slot(1);
         self.copy_lanes(start, slot, scalar, mask);
         let partial = self.load_row(slot, scalar, &None, None);
@@ -123,6 +128,7 @@ impl<'a, 'b> Vectoriser<'a, 'b> {
         self.store_row(start, registers, &None);
         self.builder().break_to(label, &[]);
         self.builder().open_else();
+        start.memory.inspect(|&memory| self.remark_on(Kind::ScalarStore, memory));
         let slot = self.spill(registers, 1);
         self.copy_lanes(slot, start, self.ty(registers[0]).scalar, mask);
         self.builder().break_to(label, &[]);

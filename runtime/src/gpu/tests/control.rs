@@ -95,6 +95,6 @@ fn jumps_over_many_levels_arrive() {
             backend.compile(maze(seed)).unwrap().run(&[200], &mut [Slice::of_mut(&mut paths)], &mut []).unwrap();
             paths
         });
-        assert_eq!(got, wanted, "{}", gpu.shaders.lock().unwrap().last().unwrap());
+        assert_eq!(got, wanted, "{}", gpu.compile(maze(seed)).unwrap().explain().unwrap().wgsl());
     }
 }

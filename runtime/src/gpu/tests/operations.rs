@@ -81,7 +81,10 @@ fn check(gpu: &Gpu, ty: Type, constant: Option<u64>) {
         let slices =
             inputs.iter().map(|input| Slice::of(input)).chain(outputs.iter_mut().map(|out| Slice::of_mut(out)));
         let (kernel, len) = (gpu.compile(module(ty, operations, constant)), count / usize::from(ty.lanes));
-        let ran = kernel.and_then(|kernel| kernel.run(&[len as u64], &mut slices.collect::<Vec<_>>(), &mut []));
+        let ran = kernel.and_then(|kernel| {
+            assert!(gpu.features.int16 || !kernel.explain()?.wgsl().contains("wgpu_int16"));
+            kernel.run(&[len as u64], &mut slices.collect::<Vec<_>>(), &mut [])
+        });
         ran.unwrap_or_else(|error| panic!("{ty}: {error}"));
         for ((op, arity, to), output) in operations.iter().zip(outputs) {
             for (at, got) in output.chunks(to.bytes() as usize).take(len * usize::from(ty.lanes)).enumerate() {
@@ -128,7 +131,6 @@ fn an_adapter_without_16_bit_integers_gives_the_same() {
     [I16.times(1), I16.times(4), U16.times(1), U16.times(3), F32.times(1)]
         .into_iter()
         .for_each(|ty| check(&gpu, ty, None));
-    assert!(!gpu.shaders.lock().unwrap().concat().contains("wgpu_int16"));
 }
 
 #[test]

@@ -1,0 +1,59 @@
+//! A kernel as a device knows it: something to look it up by, and a way to describe it if that finds nothing.
+
+use super::{Options, Type};
+use crate::{Device, Diagnostic, Error, Explanation, Grid, backend::Executable, device::KernelKey, library};
+use lanecast_compiler::front::{self, Describe, Kernel};
+use lanecast_compiler::ir::Module;
+use std::any::TypeId;
+
+/// One instance of a kernel.
+#[derive(Clone, Copy)]
+pub struct Entry {
+    identity: TypeId,
+    describe: fn() -> Kernel,
+}
+
+impl Entry {
+    /// Both arguments are one closure. Its type is the same in every crate that uses the instance, and its address is not.
+    #[inline]
+    pub fn new<F>(_: F, describe: fn() -> Kernel) -> Self {
+        Self { identity: typeid::of::<F>(), describe }
+    }
+
+    pub fn compile(self, device: &Device, grid: Option<Grid>) -> Result<(), Error> {
+        self.executable(device, grid)?.finish_compiling()
+    }
+
+    pub fn explain(self, device: &Device, grid: Option<Grid>) -> Result<Explanation, Error> {
+        self.executable(device, grid)?.explain()
+    }
+
+    fn executable(self, device: &Device, grid: Option<Grid>) -> Result<&dyn Executable, Error> {
+        let key = self.key(device, grid.map(Grid::checked).transpose()?.map(|(_, threads)| threads));
+        Ok(&*device.compiled(key, || self.translate(device, key))?.executable)
+    }
+
+    /// For a grid kernel, a block has `threads`.
+    pub(super) fn key(self, device: &Device, threads: Option<[u32; 3]>) -> KernelKey {
+        (self.identity, threads.map(|threads| device.block_shape(self.identity, threads)))
+    }
+
+    pub(super) fn translate(self, device: &Device, (_, block): KernelKey) -> Result<Module, Diagnostic> {
+        let kernel = (self.describe)();
+        let kernel = Kernel { options: Options { block, ..kernel.options }, ..kernel };
+        front::translate(&kernel, &library::routines(), device.backend().audience())
+    }
+}
+
+type DescribeType = fn() -> Type;
+
+#[inline(never)]
+pub fn kernel(
+    function: Describe,
+    parameters: &[(&'static str, DescribeType)],
+    result: DescribeType,
+    options: Options,
+) -> Kernel {
+    let parameters = parameters.iter().map(|&(name, ty)| (name, ty())).collect();
+    Kernel { function, parameters, result: result(), options }
+}
