@@ -11,12 +11,14 @@ pub const CALLBACK: usize = 0;
 pub const CONTEXT: usize = 1;
 /// The address of a table with the address of each memory that is not private.
 pub const MEMORIES: usize = 2;
+/// The address of a table with the size of each slice, in bytes.
+pub const SIZES: usize = 3;
 /// The start of the words that pass everything else:
 /// - on entry, `start, end` for each dimension, and then the arguments;
 /// - to the callback, the function's number, whether it is the general variant, and then its words on entry;
 /// - with [`FINISHED`], the results;
 /// - with [`FAULTED`], the fault's number, an index for each dimension, and then the `Assert`'s arguments.
-pub const EXCHANGE: usize = 3;
+pub const EXCHANGE: usize = 4;
 
 /// How many copies there are of a table that stands for an [`Accumulator`](super::Accumulator). Neighbouring lanes update
 /// different ones, so that equal indices do not wait for each other. The word before the table is the number of bytes

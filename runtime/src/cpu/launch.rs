@@ -76,6 +76,7 @@ impl Launch<'_> {
         header[abi::CALLBACK] = (callback as *const ()).expose_provenance() as u64;
         header[abi::CONTEXT] = (&raw mut context).expose_provenance() as u64;
         header[abi::MEMORIES] = self.memories.as_ptr().expose_provenance() as u64;
+        header[abi::SIZES] = self.sizes.as_ptr().expose_provenance() as u64;
         let finish = |status, frame| match status {
             abi::FINISHED => {
                 // SAFETY: with this status, the function has written its results.
