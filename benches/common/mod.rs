@@ -37,22 +37,29 @@ pub fn cpu_devices() -> Vec<Device> {
 /// How long a contestant runs before the next takes over. A burst of noise then slows all of them, or none.
 const TURN: Duration = Duration::from_millis(2);
 
+/// Short runs are timed in batches at least this long, since reading the clock can take as long as one of them.
+const LAP: Duration = Duration::from_micros(20);
+
+/// Each contestant gets at least this many turns, however slow they are.
+const ROUNDS: usize = 3;
+
 /// The shortest time that `run` takes for each of `contestants`, which take turns for `duration`.
 pub fn best_times<C>(
     contestants: &[C],
     duration: Duration,
     mut run: impl FnMut(&C) -> Result<()>,
 ) -> Result<Vec<Duration>> {
-    let (start, mut best) = (Instant::now(), vec![Duration::MAX; contestants.len()]);
-    while best[0] == Duration::MAX || start.elapsed() < duration {
+    let (start, mut best, mut rounds) = (Instant::now(), vec![Duration::MAX; contestants.len()], 0);
+    while rounds < ROUNDS || start.elapsed() < duration {
         for (contestant, best) in contestants.iter().zip(&mut best) {
             let turn = Instant::now();
             while turn.elapsed() < TURN {
-                let lap = Instant::now();
-                run(contestant)?;
-                *best = lap.elapsed().min(*best);
+                let (batch, lap) = (LAP.as_nanos().div_ceil(best.as_nanos().max(1)) as u32, Instant::now());
+                (0..batch).try_for_each(|_| run(contestant))?;
+                *best = (lap.elapsed() / batch).min(*best);
             }
         }
+        rounds += 1;
     }
     Ok(best)
 }

@@ -1,20 +1,86 @@
-//! Races kernels on one core: each CPU device against the plain function and against ISPC.
+//! Races kernels on each CPU device against the plain function and against ISPC.
 //!
-//! To add a kernel, write its entry in `kernels.rs` and its peer in `ispc/`.
+//! To add a kernel, write it and its inputs in a file of `kernels/`, and its peer in `ispc/`. [`races!`] says how.
 
+macro_rules! kinds {
+    ($($module:ident: $name:literal,)*) => {
+        pub const KINDS: &[(&str, &[$crate::race::Race])] = &[$(($name, $module::RACES)),*];
+    };
+}
+
+#[macro_use]
+mod race;
+
+mod arguments;
 #[path = "../common/mod.rs"]
+#[expect(dead_code, reason = "this has options of its own")]
 mod common;
+mod contestant;
+mod heat;
 mod kernels;
-mod peer;
-mod track;
+mod peers;
+mod problem;
+mod quick;
+mod score;
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
+use clap::Parser;
+use contestant::Field;
+use race::Race;
+use std::{sync::atomic::Ordering::Relaxed, time::Duration};
+
+/// Races kernels on each CPU device and on its peers: by default on one core, with the data in cache.
+#[derive(Parser)]
+struct Options {
+    /// Races only the kernels whose name or kind contains one of these
+    filters: Vec<String>,
+    /// How long to time each kernel for
+    #[arg(long, default_value = "0.5", value_parser = seconds)]
+    seconds: Duration,
+    /// Builds the peers, and times nothing
+    #[arg(long)]
+    prepare: bool,
+    /// Shows the time of every contestant
+    #[arg(long)]
+    every: bool,
+    /// Runs just this contestant, such as `cpu` or `ispc:avx2-i32x8`, for a profiler
+    #[arg(long, value_name = "CONTESTANT")]
+    only: Option<String>,
+    /// Cargo passes this.
+    #[arg(long, hide = true)]
+    bench: bool,
+}
+
+fn seconds(text: &str) -> Result<Duration> {
+    Ok(Duration::try_from_secs_f64(text.parse()?)?)
+}
+
+/// The races that `filters` ask for, each with its kind.
+fn choose(filters: &[String]) -> Result<Vec<(&'static str, &'static Race)>> {
+    let all = kernels::KINDS.iter().flat_map(|&(kind, races)| races.iter().map(move |race| (kind, race)));
+    let matches = |filter: &String, (kind, race): (&str, &Race)| kind.contains(filter) || race.name.contains(filter);
+    for filter in filters {
+        let names = all.clone().map(|(_, race)| race.name).collect::<Vec<_>>().join(", ");
+        ensure!(all.clone().any(|race| matches(filter, race)), "nothing matches `{filter}`; the kernels are {names}");
+    }
+    Ok(all.filter(|&race| filters.is_empty() || filters.iter().any(|filter| matches(filter, race))).collect())
+}
 
 fn main() -> Result<()> {
-    let (chosen, duration) = common::choose(kernels::ALL, |(name, _)| name)?;
+    let Options { filters, seconds, prepare, every, only, .. } = Options::parse();
+    let races = choose(&filters)?;
+    let field = Field::assemble()?;
+    if prepare {
+        return Ok(());
+    }
     // A launch uses the pool that it is made from.
-    rayon::ThreadPoolBuilder::new().num_threads(1).build()?.install(|| {
-        let track = track::Track::open(duration)?;
-        chosen.iter().try_for_each(|(_, race)| race(&track))
-    })
+    let one_core = rayon::ThreadPoolBuilder::new().num_threads(1).build()?;
+    if let Some(name) = only {
+        one_core.install(|| races.iter().try_for_each(|(_, race)| quick::repeat(&field, race, &name, seconds)))?;
+    } else {
+        one_core.install(|| quick::run(&field, &races, seconds, every))?;
+    }
+    let failures = heat::FAILURES.load(Relaxed);
+    ensure!(failures == 0, "{failures} checks failed, and those contestants are left out");
+    Ok(())
 }

@@ -24,3 +24,14 @@ export void mandelbrot(const uniform View *uniform view, uniform int width, unif
         }
     }
 }
+
+export void collatz(const uniform uint32 starts[], uniform uint32 steps[], uniform int len) {
+    foreach (i = 0 ... len) {
+        uint32 n = starts[i], count = 0;
+        while (n != 1) {
+            n = (n & 1) == 0 ? n >> 1 : 3 * n + 1;
+            count++;
+        }
+        steps[i] = count;
+    }
+}

@@ -13,3 +13,14 @@ export void black_scholes(const uniform float spot[], const uniform float strike
         price[i] = spot[i] * normal(d1) - strike[i] * exp(-rate * years[i]) * normal(d1 - spread);
     }
 }
+
+export void box_muller(const uniform float u[], const uniform float v[], uniform float x[], uniform float y[],
+                       uniform int len) {
+    foreach (i = 0 ... len) {
+        float radius = sqrt(-2.0f * log(u[i]));
+        float sine, cosine;
+        sincos(6.2831855f * v[i], &sine, &cosine);
+        x[i] = radius * cosine;
+        y[i] = radius * sine;
+    }
+}

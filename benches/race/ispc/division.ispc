@@ -1,0 +1,21 @@
+export void hash_bucket(const uniform uint64 keys[], uniform uint64 bucket_count, uniform uint32 buckets[],
+                        uniform int len) {
+    foreach (i = 0 ... len) {
+        uint64 hash = keys[i];
+        hash = (hash ^ (hash >> 33)) * 0xff51afd7ed558ccdull;
+        hash = (hash ^ (hash >> 33)) * 0xc4ceb9fe1a85ec53ull;
+        buckets[i] = (hash ^ (hash >> 33)) % bucket_count;
+    }
+}
+
+export void unravel(const uniform uint32 cells[], uniform uint32 width, uniform uint32 height, uniform uint32 x[],
+                    uniform uint32 y[], uniform uint32 z[], uniform int len) {
+    foreach (i = 0 ... len) {
+        uint32 cell = cells[i];
+        uint32 row = cell / width;
+        uint32 plane = row / height;
+        x[i] = cell - row * width;
+        y[i] = row - plane * height;
+        z[i] = plane;
+    }
+}

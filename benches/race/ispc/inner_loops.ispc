@@ -1,0 +1,30 @@
+struct Star {
+    float x, y, mass;
+};
+
+export void gravity(const uniform Star stars[], const uniform float x[], const uniform float y[], uniform float ax[],
+                    uniform float ay[], uniform int len, uniform int star_count) {
+    foreach (i = 0 ... len) {
+        float sum_x = 0, sum_y = 0;
+        for (uniform int k = 0; k < star_count; k++) {
+            float dx = stars[k].x - x[i], dy = stars[k].y - y[i];
+            float squared = dx * dx + dy * dy + 0.01f;
+            float pull = stars[k].mass / (squared * sqrt(squared));
+            sum_x += dx * pull;
+            sum_y += dy * pull;
+        }
+        ax[i] = sum_x;
+        ay[i] = sum_y;
+    }
+}
+
+export void fir(const uniform float taps[], const uniform float signal[], uniform float out[], uniform int len,
+                uniform int tap_count) {
+    foreach (i = 0 ... len) {
+        float sum = 0;
+        for (uniform int k = 0; k < tap_count; k++) {
+            sum += taps[k] * signal[i + k];
+        }
+        out[i] = sum;
+    }
+}

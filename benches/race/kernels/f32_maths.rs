@@ -1,0 +1,33 @@
+//! Transcendental functions of `f32`.
+
+use crate::{arguments::*, problem::*};
+use lanecast::prelude::*;
+use std::f32::consts::TAU;
+
+#[path = "../../../examples/black_scholes/kernel.rs"]
+#[expect(dead_code, reason = "the example has its own inputs")]
+mod finance;
+use finance::black_scholes;
+
+/// Turns pairs of uniform random numbers into pairs of normal ones.
+#[kernel]
+fn box_muller(u: &[f32], v: &[f32], x: &mut [f32], y: &mut [f32]) {
+    for i in parallel(0..x.len()) {
+        let radius = (-2.0 * u[i].ln()).sqrt();
+        let angle = TAU * v[i];
+        x[i] = radius * angle.cos();
+        y[i] = radius * angle.sin();
+    }
+}
+
+races! {
+    black_scholes(spot, strike, years, rate, volatility, price) = |dice, len| {
+        let [spot, strike, years] = [20.0..120.0, 20.0..120.0, 0.25..5.0].map(|range| dice.floats(len, range));
+        // A price is the difference of terms as large as the spot and the strike, so the error is a few ULP of those.
+        problem(len, (spot, strike, years, 0.02_f32, 0.3_f32, output::<f32>(len))).within(6e-5)
+    };
+    box_muller(u, v, x, y) = |dice, len| {
+        let (u, v) = (dice.floats(len, 1e-6..1.0), dice.floats(len, 0.0..1.0));
+        problem(len, (u, v, output::<f32>(len), output::<f32>(len))).within(4e-6).peers_within(1e-4)
+    };
+}

@@ -1,0 +1,57 @@
+//! Each element loops over data that all of them share.
+
+use crate::{arguments::*, problem::*};
+use lanecast::prelude::*;
+
+#[device]
+#[derive(Clone, Copy)]
+#[repr(C)]
+pub struct Star {
+    x: f32,
+    y: f32,
+    mass: f32,
+}
+
+/// The pull of all the stars on each point of a plane.
+#[kernel]
+fn gravity(stars: &[Star], x: &[f32], y: &[f32], ax: &mut [f32], ay: &mut [f32]) {
+    for i in parallel(0..x.len()) {
+        let (mut sum_x, mut sum_y) = (0.0, 0.0);
+        for star in stars {
+            let (dx, dy) = (star.x - x[i], star.y - y[i]);
+            let squared = dx * dx + dy * dy + 0.01;
+            let pull = star.mass / (squared * squared.sqrt());
+            sum_x += dx * pull;
+            sum_y += dy * pull;
+        }
+        ax[i] = sum_x;
+        ay[i] = sum_y;
+    }
+}
+
+/// A filter with a finite impulse response. The signal is long enough for the last output.
+#[kernel]
+fn fir(taps: &[f32], signal: &[f32], out: &mut [f32]) {
+    for i in parallel(0..out.len()) {
+        let mut sum = 0.0;
+        for k in 0..taps.len() {
+            sum += taps[k] * signal[i + k];
+        }
+        out[i] = sum;
+    }
+}
+
+races! {
+    gravity(stars, x, y, ax, ay) = |dice, len| {
+        let stars = dice.array(64, |dice| {
+            let [x, y, mass] = [(); 3].map(|()| dice.float(0.0..1.0));
+            Star { x, y, mass }
+        });
+        let (x, y) = (dice.floats(len, 0.0..1.0), dice.floats(len, 0.0..1.0));
+        problem(len, (stars, x, y, output::<f32>(len), output::<f32>(len))).peers_within(5e-4)
+    };
+    fir(taps, signal, out) = |dice, len| {
+        let (taps, signal) = (dice.floats(31, -1.0..1.0), dice.floats(len + 30, -1.0..1.0));
+        problem(len, (taps, signal, output::<f32>(len))).peers_within(1e-5).operations(2 * 31)
+    };
+}

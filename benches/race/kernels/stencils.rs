@@ -1,0 +1,53 @@
+//! Neighbourhoods in one, two and three dimensions, with borders.
+
+use crate::{arguments::*, problem::*};
+use lanecast::prelude::*;
+
+#[path = "../../../examples/sobel/kernel.rs"]
+#[expect(dead_code, reason = "the example has its own inputs")]
+mod edges;
+use edges::sobel;
+
+/// A binomial filter of five taps. Beyond an end, the last sample is repeated.
+#[kernel]
+fn smooth(signal: &[f32], out: &mut [f32]) {
+    let last = signal.len() - 1;
+    for i in parallel(0..out.len()) {
+        let near = signal[i.saturating_sub(1)] + signal[(i + 1).min(last)];
+        let far = signal[i.saturating_sub(2)] + signal[(i + 2).min(last)];
+        out[i] = 0.375 * signal[i] + 0.25 * near + 0.0625 * far;
+    }
+}
+
+/// One step of heat flow through a box whose faces keep their temperatures.
+#[kernel]
+fn heat(now: &[f32], width: usize, height: usize, depth: usize, rate: f32, next: &mut [f32]) {
+    for (z, y, x) in parallel((0..depth, 0..height, 0..width)) {
+        let (at, plane) = ((z * height + y) * width + x, width * height);
+        if x == 0 || y == 0 || z == 0 || x == width - 1 || y == height - 1 || z == depth - 1 {
+            next[at] = now[at];
+        } else {
+            let around =
+                now[at - 1] + now[at + 1] + now[at - width] + now[at + width] + now[at - plane] + now[at + plane];
+            next[at] = now[at] + rate * (around - 6.0 * now[at]);
+        }
+    }
+}
+
+races! {
+    smooth(signal, out) = |dice, len| {
+        problem(len, (dice.floats(len, -1.0..1.0), output::<f32>(len))).peers_within(1e-6).operations(7)
+    };
+    sobel(image, width, height, edges) = |dice, len| {
+        let (width, height) = picture(len);
+        // Faint noise, so that few edges saturate.
+        let image = dice.array(width * height, |dice| 100 + dice.below(80) as u8);
+        problem(width * height, (image, width, height, output::<u8>(width * height)))
+    };
+    heat(now, width, height, depth, rate, next) = |dice, len| {
+        let (width, height, depth) = volume(len);
+        let len = width * height * depth;
+        let now = dice.floats(len, 0.0..1.0);
+        problem(len, (now, width, height, depth, 0.1_f32, output::<f32>(len))).peers_within(1e-6).operations(9)
+    };
+}
