@@ -38,7 +38,7 @@ pub trait Slice {
 /// What a kernel writes.
 pub trait Checked {
     /// Puts back what it held before any run.
-    fn reset(&mut self) -> Result<(), Error>;
+    fn reset(&mut self);
     fn download(&mut self) -> Result<(), Error>;
     /// Takes what it holds now for the right answer.
     fn accept(&mut self);
@@ -65,7 +65,7 @@ macro_rules! elements {
 
 elements!(u8, i16, u16, i32, u32, i64, u64, short4, uchar4 => |got, wanted, _| got == wanted);
 elements!(f32, f64 => |got, wanted, tolerance| {
-    got.to_bits() == wanted.to_bits() || f64::from(got - wanted).abs() < tolerance
+    got.to_bits() == wanted.to_bits() || (got - wanted).abs() < tolerance as Self
 });
 
 impl<T: Element, const N: usize> Element for [T; N]
@@ -206,6 +206,8 @@ impl<T: DeviceType> Slice for Array<T> {
     }
 
     fn upload(&mut self, device: &Device) -> Result<(), Error> {
+        // The old buffer goes first, so that its memory serves again.
+        self.buffer = None;
         self.buffer = Some(device.upload(self)?);
         Ok(())
     }
@@ -274,21 +276,18 @@ impl<T: Element> Slice for Output<T> {
 }
 
 impl<T: Element> Checked for Output<T> {
-    fn reset(&mut self) -> Result<(), Error> {
+    fn reset(&mut self) {
         match &self.first {
             Some(first) => self.array.copy_from_slice(first),
             None => self.array.fill(T::default()),
         }
-        let Some(mut buffer) = self.array.buffer.take() else { return Ok(()) };
-        buffer.write(&self.array)?;
-        self.array.buffer = Some(buffer);
-        Ok(())
     }
 
     fn download(&mut self) -> Result<(), Error> {
-        let elements = self.array.buffer().to_vec()?;
-        self.array.copy_from_slice(&elements);
-        Ok(())
+        let buffer = self.array.buffer.take().expect("only a launch on buffers is read back");
+        let outcome = buffer.read(&mut self.array);
+        self.array.buffer = Some(buffer);
+        outcome
     }
 
     fn accept(&mut self) {

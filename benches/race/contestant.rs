@@ -10,6 +10,7 @@ use std::fmt;
 pub enum Team {
     Rustc,
     Ispc,
+    Halide,
     Lanecast,
 }
 
@@ -18,6 +19,7 @@ impl fmt::Display for Team {
         formatter.pad(match self {
             Self::Rustc => "rustc",
             Self::Ispc => "ISPC",
+            Self::Halide => "Halide",
             Self::Lanecast => "Lanecast",
         })
     }
@@ -51,7 +53,7 @@ pub struct Field {
 impl Field {
     /// Builds whichever peers have changed, and says who is missing.
     pub fn assemble() -> Result<Self> {
-        let peers = [Some(peers::rustc::build()?), peers::ispc::build()?];
+        let peers = [Some(peers::rustc::build()?), peers::ispc::build()?, peers::halide::build()?];
         Ok(Self { devices: crate::common::cpu_devices(), peers: peers.into_iter().flatten().collect() })
     }
 
@@ -61,9 +63,12 @@ impl Field {
 
     pub fn contestants(&self, kernel: &str) -> Result<Vec<Contestant>> {
         let mut contestants: Vec<_> = self.devices.iter().map(on_slices).collect();
+        let (name, entry) = (format!("{}:buffers", contestants[0].name), Entry::Buffers(self.devices[0].clone()));
+        contestants.push(Contestant { name, entry, ..contestants[0] });
         for build in self.peers.iter().flat_map(|peer| &peer.builds) {
             let first = built(build, kernel, "");
-            ensure!(first.is_some(), "{} has no function named {kernel}", build.team);
+            // Halide has only the image kernels.
+            ensure!(first.is_some() || build.team == Team::Halide, "{} has no function named {kernel}", build.team);
             contestants.extend(first.into_iter().chain(built(build, kernel, "_2")));
         }
         Ok(contestants)

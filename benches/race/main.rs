@@ -1,4 +1,4 @@
-//! Races kernels on each CPU device against the plain function and against ISPC.
+//! Races kernels on each CPU device against the plain function, ISPC and Halide.
 //!
 //! To add a kernel, write it and its inputs in a file of `kernels/`, and its peer in `ispc/`. [`races!`] says how.
 
@@ -16,6 +16,7 @@ mod arguments;
 #[expect(dead_code, reason = "this has options of its own")]
 mod common;
 mod contestant;
+mod full;
 mod heat;
 mod kernels;
 mod peers;
@@ -23,11 +24,11 @@ mod problem;
 mod quick;
 mod score;
 
-use anyhow::{Result, ensure};
+use anyhow::{Context, Result, ensure};
 use clap::Parser;
 use contestant::Field;
 use race::Race;
-use std::{sync::atomic::Ordering::Relaxed, time::Duration};
+use std::{fs, path::PathBuf, sync::atomic::Ordering::Relaxed, time::Duration};
 
 /// Races kernels on each CPU device and on its peers: by default on one core, with the data in cache.
 #[derive(Parser)]
@@ -37,6 +38,9 @@ struct Options {
     /// How long to time each kernel for
     #[arg(long, default_value = "0.5", value_parser = seconds)]
     seconds: Duration,
+    /// Goes on to three sizes and all cores, and writes race.md and race.svg to this folder
+    #[arg(long, value_name = "FOLDER", conflicts_with = "only")]
+    full: Option<PathBuf>,
     /// Builds the peers, and times nothing
     #[arg(long)]
     prepare: bool,
@@ -67,18 +71,21 @@ fn choose(filters: &[String]) -> Result<Vec<(&'static str, &'static Race)>> {
 }
 
 fn main() -> Result<()> {
-    let Options { filters, seconds, prepare, every, only, .. } = Options::parse();
+    let Options { filters, seconds, full, prepare, every, only, .. } = Options::parse();
     let races = choose(&filters)?;
+    if let Some(folder) = &full {
+        fs::create_dir_all(folder).with_context(|| format!("cannot make {}", folder.display()))?;
+    }
     let field = Field::assemble()?;
     if prepare {
         return Ok(());
     }
-    // A launch uses the pool that it is made from.
-    let one_core = rayon::ThreadPoolBuilder::new().num_threads(1).build()?;
+    let one_core = heat::pinned_pool(1)?;
     if let Some(name) = only {
         one_core.install(|| races.iter().try_for_each(|(_, race)| quick::repeat(&field, race, &name, seconds)))?;
     } else {
-        one_core.install(|| quick::run(&field, &races, seconds, every))?;
+        let outcomes = one_core.install(|| quick::run(&field, &races, seconds, every))?;
+        full.map_or(Ok(()), |folder| full::run(&field, &one_core, outcomes, seconds, &folder))?;
     }
     let failures = heat::FAILURES.load(Relaxed);
     ensure!(failures == 0, "{failures} checks failed, and those contestants are left out");

@@ -2,18 +2,20 @@
 
 use crate::contestant::{Field, InstructionSet::Native, Team};
 use crate::heat::{Times, qualify};
+use crate::problem::Terms;
 use crate::race::{Entry, Race};
 use crate::score::{Duel, PEERS, Score, Summary, figure, median, ratio};
 use anyhow::{Context, Result};
 use std::time::{Duration, Instant};
 
 /// The bytes of a problem in cache: more than a core's first level holds, and less than its second.
-const IN_CACHE: usize = 256 << 10;
+pub const IN_CACHE: usize = 256 << 10;
 
 /// How one kernel did.
 pub struct Outcome {
     pub kind: &'static str,
     pub race: &'static Race,
+    pub terms: Terms,
     pub times: Times,
     /// How many milliseconds longer than a warm launch the first one took, on the best device.
     pub first_launch: Option<f64>,
@@ -30,10 +32,10 @@ fn measure(field: &Field, kind: &'static str, race: &'static Race, duration: Dur
     let (device, elements, start) = (&field.devices[0], instance.terms().elements, Instant::now());
     let first = instance.run(&Entry::Slices(device.clone())).ok().map(|()| start.elapsed().as_secs_f64());
     let contestants = qualify(race.name, &mut *instance, &field.contestants(race.name)?)?;
-    let times = Times::measure(contestants, elements, duration, |contestant| instance.run(&contestant.entry))?;
+    let times = Times::of(&mut *instance, contestants, duration)?;
     let first_launch =
         first.zip(times.on(device.name())).map(|(first, warm)| first * 1e3 - warm * elements as f64 / 1e6);
-    Ok(Outcome { kind, race, times, first_launch })
+    Ok(Outcome { kind, race, terms: instance.terms(), times, first_launch })
 }
 
 /// Races on the current pool, and prints as it goes. `every` adds a line for each contestant.
@@ -57,11 +59,12 @@ pub fn run(
         let outcome = measure(field, kind, race, duration)?;
         let times = &outcome.times;
         let [rustc, ispc] = [Team::Rustc, Team::Ispc].map(|team| times.best(&[team], Native));
-        let [cpu, avx2, cranelift] = duels.map(|duel| times.on(duel.device));
-        let [first, second, third] = duels.map(|duel| duel.ratio(times));
-        let peer = times.winner(PEERS, Native).map_or("", |(peer, _)| &peer.name);
+        let [cpu, avx2, cranelift, _] = duels.map(|duel| times.on(duel.device));
+        let [first, second, third, halide] = duels.map(|duel| duel.ratio(times));
+        let mut peer = times.winner(PEERS, Native).map_or(String::new(), |(peer, _)| peer.name.clone());
+        peer.extend(halide.map(|lead| format!("; {lead:.2} against Halide")));
         let ratios = [first, second, third, outcome.first_launch].map(ratio);
-        line(race.name, [rustc, ispc, cpu, avx2, cranelift].map(figure), ratios, peer);
+        line(race.name, [rustc, ispc, cpu, avx2, cranelift].map(figure), ratios, &peer);
         for (contestant, time) in times.0.iter().filter(|_| every) {
             println!("    {:26}{:>8}", contestant.name, figure(Some(*time)));
         }
@@ -90,7 +93,7 @@ pub fn repeat(field: &Field, race: &Race, name: &str, duration: Duration) -> Res
     let mut instance = (race.make)(race.len_for(IN_CACHE));
     let qualified = qualify(race.name, &mut *instance, std::slice::from_ref(contestant))?;
     let elements = instance.terms().elements;
-    for (_, time) in Times::measure(qualified, elements, duration, |contestant| instance.run(&contestant.entry))?.0 {
+    for (_, time) in Times::of(&mut *instance, qualified, duration)?.0 {
         println!("{:14}{name}: {} ns for each of {elements} elements", race.name, figure(Some(time)));
     }
     Ok(())

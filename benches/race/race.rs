@@ -95,32 +95,24 @@ pub trait Instance: Send {
     fn specification(&self) -> Entry;
     /// Takes what was last returned for the right answer.
     fn accept_result(&mut self);
+    fn is_solved(&self) -> bool;
     fn result_is_near(&self, tolerance: f64) -> bool;
 }
 
 impl dyn Instance {
-    /// Finds the right answer, which [`check`](Self::check) needs.
-    pub fn solve(&mut self) -> Result<(), Error> {
-        self.outputs().try_for_each(|output| output.reset())?;
-        self.run(&self.specification())?;
-        self.accept_result();
-        self.outputs().for_each(|output| output.accept());
-        Ok(())
-    }
-
-    /// Makes a launch on buffers possible.
-    pub fn upload(&mut self, device: &Device) -> Result<(), Error> {
-        self.slices().into_iter().try_for_each(|slice| slice.upload(device))
-    }
-
     pub fn traffic(&mut self) -> usize {
         self.slices().iter().map(|slice| slice.traffic()).sum()
     }
 
-    /// Runs `entry` on the first inputs, and compares all that it gives with the right answer.
+    /// Runs `entry` on the first inputs, and compares all that it gives with the right answer. A launch on
+    /// buffers must be checked before it is run.
     pub fn check(&mut self, entry: &Entry) -> Result<()> {
-        self.outputs().try_for_each(|output| output.reset())?;
-        self.run(entry)?;
+        if !self.is_solved() {
+            self.run_afresh(&self.specification())?;
+            self.accept_result();
+            self.outputs().for_each(|output| output.accept());
+        }
+        self.run_afresh(entry)?;
         if let Entry::Buffers(_) = entry {
             self.outputs().try_for_each(|output| output.download())?;
         }
@@ -133,6 +125,14 @@ impl dyn Instance {
         let wrong = self.outputs().map(|output| output.share_wrong(tolerance)).fold(0.0, f64::max);
         ensure!(wrong <= may_miss, "{:.3}% of an output is wrong", 100.0 * wrong);
         Ok(())
+    }
+
+    fn run_afresh(&mut self, entry: &Entry) -> Result<(), Error> {
+        self.outputs().for_each(|output| output.reset());
+        if let Entry::Buffers(device) = entry {
+            self.slices().into_iter().try_for_each(|slice| slice.upload(device))?;
+        }
+        self.run(entry)
     }
 
     fn outputs(&mut self) -> impl Iterator<Item = &mut dyn Checked> {
@@ -175,7 +175,7 @@ pub struct Typed<A, R> {
     /// The last arguments of a C function.
     lens: [i32; 2],
     returned: R,
-    wanted: R,
+    wanted: Option<R>,
 }
 
 impl<A: Send + 'static, R: Returned> Typed<A, R> {
@@ -211,10 +211,14 @@ impl<A: Send, R: Returned> Instance for Typed<A, R> {
     }
 
     fn accept_result(&mut self) {
-        self.wanted = self.returned;
+        self.wanted = Some(self.returned);
+    }
+
+    fn is_solved(&self) -> bool {
+        self.wanted.is_some()
     }
 
     fn result_is_near(&self, tolerance: f64) -> bool {
-        self.returned.agrees(&self.wanted, tolerance)
+        self.wanted.is_some_and(|wanted| self.returned.agrees(&wanted, tolerance))
     }
 }

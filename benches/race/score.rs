@@ -17,12 +17,13 @@ pub struct Duel {
 
 impl Duel {
     /// The best device first.
-    pub fn all(best_device: &'static str) -> [Self; 3] {
+    pub fn all(best_device: &'static str) -> [Self; 4] {
         use InstructionSet::*;
         [
             Self { device: best_device, teams: PEERS, limit: Native, opponent: "the better of rustc and ISPC" },
-            Self { device: "cpu:avx2", teams: PEERS, limit: Avx2, opponent: "the same, held to AVX2" },
-            Self { device: "cpu:cranelift", teams: &[Team::Ispc], limit: Narrow, opponent: "ISPC, held to 128 bits" },
+            Self { device: "cpu:avx2", teams: PEERS, limit: Avx2, opponent: "the peers held to AVX2" },
+            Self { device: "cpu:cranelift", teams: &[Team::Ispc], limit: Narrow, opponent: "ISPC held to 128 bits" },
+            Self { device: best_device, teams: &[Team::Halide], limit: Native, opponent: "Halide" },
         ]
     }
 

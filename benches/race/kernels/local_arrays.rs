@@ -27,9 +27,7 @@ fn bezier(controls: &[f32], times: &[f32], out: &mut [f32]) {
     for i in parallel(0..out.len()) {
         let t = times[i];
         let mut points = [0.0; 8];
-        for k in 0..8 {
-            points[k] = controls[k];
-        }
+        points.copy_from_slice(&controls[..8]);
         for level in 1..8 {
             for k in 0..8 - level {
                 points[k] = (1.0 - t) * points[k] + t * points[k + 1];

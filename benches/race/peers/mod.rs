@@ -1,5 +1,6 @@
 //! Building each peer's libraries, and keeping them until their own sources or options change.
 
+pub mod halide;
 pub mod ispc;
 pub mod rustc;
 
@@ -58,18 +59,18 @@ fn in_project(path: &str) -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join(path)
 }
 
+/// The files in `folder` that match `pattern`, in order. There is at least one.
+fn matching(folder: &Path, pattern: &str) -> Result<Vec<PathBuf>> {
+    let pattern = format!("{}/{pattern}", glob::Pattern::escape(&folder.to_string_lossy()));
+    let files: Vec<_> = glob::glob(&pattern)?.collect::<Result<_, _>>()?;
+    ensure!(!files.is_empty(), "no file matches {pattern}");
+    Ok(files)
+}
+
 /// The text of the project's files that match `patterns`.
 fn sources(patterns: &[&str]) -> Result<Vec<String>> {
-    let root = glob::Pattern::escape(env!("CARGO_MANIFEST_DIR"));
-    let mut texts = Vec::new();
-    for pattern in patterns {
-        let files: Vec<_> = glob::glob(&format!("{root}/{pattern}"))?.collect::<Result<_, _>>()?;
-        ensure!(!files.is_empty(), "no file matches {pattern}");
-        for file in files {
-            texts.push(fs::read_to_string(file)?);
-        }
-    }
-    Ok(texts)
+    let files = patterns.iter().map(|pattern| matching(&in_project("."), pattern)).collect::<Result<Vec<_>>>()?;
+    files.iter().flatten().map(|file| Ok(fs::read_to_string(file)?)).collect()
 }
 
 fn output(command: &mut Command) -> Result<String> {

@@ -3,7 +3,7 @@
 //! Cargo would rebuild every dependency for another `target-cpu`, so this calls rustc itself, with the `lanecast` that
 //! Cargo built. What a plain function uses of that is generic or inline, and so is compiled for the same processor.
 
-use super::{Build, Peer, in_project, output, sources};
+use super::{Build, Peer, in_project, matching, output, sources};
 use crate::contestant::{InstructionSet, Team};
 use anyhow::{Context, Result};
 use rayon::prelude::*;
@@ -51,7 +51,6 @@ pub fn build() -> Result<Peer> {
 }
 
 fn newest_lanecast(dependencies: &Path) -> Result<PathBuf> {
-    let pattern = format!("{}/liblanecast-*.rlib", glob::Pattern::escape(&dependencies.to_string_lossy()));
-    let newest = glob::glob(&pattern)?.flatten().max_by_key(|file| file.metadata().and_then(|it| it.modified()).ok());
-    newest.with_context(|| format!("no file matches {pattern}; run this with `cargo bench`"))
+    let files = matching(dependencies, "liblanecast-*.rlib").context("run this with `cargo bench`")?;
+    Ok(files.into_iter().max_by_key(|file| file.metadata().and_then(|it| it.modified()).ok()).unwrap_or_default())
 }
