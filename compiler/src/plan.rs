@@ -66,6 +66,7 @@ impl Plan {
     }
 
     /// The host steps and the dispatches, with the memories and faults that they use.
+    #[inline]
     pub fn module(&self) -> &Module {
         &self.module
     }

@@ -19,6 +19,9 @@ pub trait Backend: Send + Sync {
         false
     }
 
+    /// Keeps its launches to this many of the host's threads.
+    fn limit_threads(&self, _limit: usize) {}
+
     /// `None` for a device that works in the host's memory.
     fn adapter(&self) -> Option<&dyn Adapter> {
         None

@@ -22,6 +22,7 @@ impl<K, V> Default for Cache<K, V> {
 
 impl<K: Copy + Eq + std::hash::Hash, V> Cache<K, V> {
     /// The value for `key`. Only the first caller runs `make`, and others who want that key wait for it.
+    #[inline]
     pub fn get_or_init(&self, key: K, make: impl FnOnce() -> V) -> &V {
         use std::hash::BuildHasher;
         let mut link = &self.0[rustc_hash::FxBuildHasher.hash_one(key) as usize % BUCKETS];

@@ -3,7 +3,7 @@
 use crate::backend::{Backend, Executable};
 #[cfg(feature = "gpu")]
 use crate::gpu::{Gpu, Software};
-use crate::poison::{Claims, Role};
+use crate::poison::{self, Role};
 use crate::printing::Printer;
 use crate::{Error, cache::Cache, check::Check, cpu::Cpu, memory::HostBlock, pool::Pool, slice::Slice, timer::Clock};
 use lanecast_compiler::{Diagnostic, ir::BlockShape, ir::Module};
@@ -94,6 +94,13 @@ impl Device {
         self.backend().adapter().map(|adapter| adapter.description())
     }
 
+    /// Keeps each launch on the CPU to `count` threads, of which the caller's is one and the others are its rayon pool's.
+    ///
+    /// With 1, a launch never touches rayon. With 0, as at first, it may use as many threads as that pool has.
+    pub fn set_threads(&self, count: usize) {
+        self.backend().limit_threads(if count == 0 { usize::MAX } else { count });
+    }
+
     /// Waits for every queued launch. If one has failed, and nothing has given its error yet, this does.
     pub fn sync(&self) -> Result<(), Error> {
         self.backend().adapter().map_or(Ok(()), |adapter| adapter.sync())
@@ -112,10 +119,12 @@ impl Device {
         self.backend().adapter().map_or(&self.0.host_clock, |adapter| adapter.clock())
     }
 
+    #[inline]
     pub(crate) fn require_same(&self, other: &Self) -> Result<(), Error> {
         if Arc::ptr_eq(&self.0, &other.0) { Ok(()) } else { Err(Error::WrongDevice) }
     }
 
+    #[inline]
     pub(crate) fn backend(&self) -> &dyn Backend {
         &*self.0.backend
     }
@@ -133,20 +142,22 @@ impl Device {
     }
 
     /// The kernel that `describe` gives, which is compiled the first time that `key` is seen.
+    #[inline]
     pub(crate) fn compiled(
         &self,
         key: KernelKey,
         describe: impl FnOnce() -> Result<Module, Diagnostic>,
     ) -> Result<&Compiled, Error> {
-        let compiled = self.0.kernels.get_or_init(key, || {
-            let module = describe()?;
-            let (store_only, printer) = (module.store_only_slices(), Printer::of(&module));
-            Ok(Compiled { store_only, printer, executable: self.0.backend.compile(module)? })
-        });
-        compiled.as_ref().map_err(Error::clone)
+        self.0.kernels.get_or_init(key, || self.compile(describe()?)).as_ref().map_err(Error::clone)
+    }
+
+    fn compile(&self, module: Module) -> Result<Compiled, Error> {
+        let (store_only, printer) = (module.store_only_slices(), Printer::of(&module));
+        Ok(Compiled { store_only, printer, executable: self.0.backend.compile(module)? })
     }
 
     /// Launches what [`Device::compiled`] gives.
+    #[inline]
     pub(crate) fn launch(
         &self,
         key: KernelKey,
@@ -164,7 +175,7 @@ impl Device {
         }
         let mut run = |slices: &mut [Slice]| match self.backend().adapter() {
             Some(_) => executable.run(scalars, slices, results),
-            None => Claims::of(&*slices).perform(|| {
+            None => poison::launch_now(slices, |slices| {
                 self.0
                     .host_clock
                     .time_without(|| executable.time_compiling(), || executable.run(scalars, slices, results))

@@ -42,6 +42,7 @@ impl Region {
     }
 
     /// It as an argument of `len` elements.
+    #[inline]
     pub fn argument(&self, len: usize, role: Role) -> Slice<'_> {
         let place = match &self.allocation.memory {
             Memory::Host(block) => Place::Host(block.address().wrapping_add(self.bytes.start)),
@@ -74,6 +75,7 @@ impl HostBlock {
         pool.take(bytes, |block| block.layout.align() >= align, |bytes| Ok(make(bytes)))
     }
 
+    #[inline]
     pub fn address(&self) -> *mut u8 {
         self.start.as_ptr()
     }

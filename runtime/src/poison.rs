@@ -40,26 +40,31 @@ type Ranges = Vec<(Range<usize>, Failure)>;
 /// The bytes of an allocation that hold no result, and why.
 #[derive(Default)]
 pub struct Poison {
-    /// Spares the lock for a buffer that has never been poisoned. Whatever orders a write and a read orders this too.
-    was_ever_set: AtomicBool,
+    /// Spares the lock for a buffer that has no poison. Whatever orders a write and a read orders this too.
+    is_set: AtomicBool,
     ranges: Mutex<Ranges>,
 }
 
 impl Poison {
     fn ranges(&self) -> Option<MutexGuard<'_, Ranges>> {
-        self.was_ever_set.load(Relaxed).then(|| self.ranges.lock().unwrap_or_else(PoisonError::into_inner))
+        self.is_set.load(Relaxed).then(|| self.locked())
+    }
+
+    fn locked(&self) -> MutexGuard<'_, Ranges> {
+        self.ranges.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
     fn set(&self, bytes: &Range<usize>, failure: Option<&Failure>) {
-        if failure.is_some() {
-            self.was_ever_set.store(true, Relaxed);
+        if bytes.is_empty() || (failure.is_none() && !self.is_set.load(Relaxed)) {
+            return;
         }
-        let Some(mut ranges) = self.ranges().filter(|_| !bytes.is_empty()) else { return };
+        let mut ranges = self.locked();
         let outside = ranges.iter().flat_map(|(old, failure)| {
             [old.start..old.end.min(bytes.start), old.start.max(bytes.end)..old.end].map(|rest| (rest, failure.clone()))
         });
         let inside = failure.map(|failure| (bytes.clone(), failure.clone()));
         *ranges = outside.chain(inside).filter(|(range, _)| !range.is_empty()).collect();
+        self.is_set.store(!ranges.is_empty(), Relaxed);
     }
 }
 
@@ -74,6 +79,16 @@ pub enum Role {
     Store,
     /// It writes every byte.
     Replace,
+}
+
+/// [`Claims::perform`] for a launch. If it succeeds on buffers with no poison, that takes no lock and counts no reference.
+#[inline]
+pub fn launch_now(slices: &mut [Slice], work: impl FnOnce(&mut [Slice]) -> Result<(), Error>) -> Result<(), Error> {
+    let mut owners = slices.iter().filter_map(|slice| slice.owner);
+    if owners.any(|owner| owner.region.allocation.poison.is_set.load(Relaxed)) {
+        Claims::of(&*slices).admit().map_err(|failure| failure.report())?;
+    }
+    work(slices).map_err(|error| Claims::of(&*slices).fail(error))
 }
 
 struct Claim {
@@ -121,8 +136,16 @@ impl Claims {
 
     /// Does work that has finished when it returns.
     pub fn perform(&self, work: impl FnOnce() -> Result<(), Error>) -> Result<(), Error> {
-        let done = self.admit().and_then(|()| work().map_err(Failure::new).inspect_err(|failure| self.spoil(failure)));
-        done.map_err(|failure| failure.report())
+        self.admit().map_err(|failure| failure.report())?;
+        work().map_err(|error| self.fail(error))
+    }
+
+    /// Poisons the outputs with `error`, which is about to be returned to the program.
+    #[cold]
+    fn fail(&self, error: Error) -> Error {
+        let failure = Failure::new(error);
+        self.spoil(&failure);
+        failure.report()
     }
 
     fn mark_outputs(&self, failure: Option<&Failure>) {

@@ -93,6 +93,7 @@ impl<'a> Slice<'a> {
     }
 
     /// The first byte of a slice that is in the host's memory, as all are on a device with no adapter.
+    #[inline]
     pub fn host_address(&self) -> *mut u8 {
         let Place::Host(address) = self.place else { unreachable!("a launch checks whose buffers it is given") };
         address

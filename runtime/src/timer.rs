@@ -44,6 +44,7 @@ pub struct Clock {
 }
 
 impl Clock {
+    #[inline]
     pub fn is_running(&self) -> bool {
         self.timers.load(Relaxed) > 0
     }
@@ -58,10 +59,14 @@ impl Clock {
     }
 
     /// The same, less however much `excluded` grows meanwhile.
+    #[inline]
     pub fn time_without<T>(&self, excluded: impl Fn() -> Duration, work: impl FnOnce() -> T) -> T {
-        let start = self.is_running().then(|| (Instant::now(), excluded()));
+        if !self.is_running() {
+            return work();
+        }
+        let (start, before) = (Instant::now(), excluded());
         let result = work();
-        start.inspect(|(start, before)| self.add(start.elapsed().saturating_sub(excluded() - *before)));
+        self.add(start.elapsed().saturating_sub(excluded() - before));
         result
     }
 

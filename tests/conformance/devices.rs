@@ -13,6 +13,11 @@ pub fn devices() -> &'static [Device] {
     &OPENED
 }
 
+#[allow(dead_code, reason = "several programs share this file")]
+pub fn cpus() -> impl Iterator<Item = &'static Device> {
+    devices().iter().filter(|device| device.name().starts_with("cpu"))
+}
+
 fn open(name: &str) -> Option<Device> {
     let is_required = match name {
         "gpu" => std::env::var("LANECAST_REQUIRE_GPU").is_ok_and(|value| value == "1"),

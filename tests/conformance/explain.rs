@@ -1,15 +1,11 @@
 //! What `explain` says of kernels.
 
-use crate::harness::devices;
+use crate::harness::{cpus, devices};
 use lanecast::explain::{Explanation, Kind, Zone};
 use lanecast::prelude::*;
 
 fn device(name: &str) -> Option<&'static Device> {
     devices().iter().find(|device| device.name() == name)
-}
-
-fn cpus() -> impl Iterator<Item = &'static Device> {
-    devices().iter().filter(|device| device.name().starts_with("cpu:"))
 }
 
 /// The kind of each remark on the hot code, with the line of source that it points at.

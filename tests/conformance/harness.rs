@@ -8,7 +8,7 @@ use std::sync::Once;
 
 #[path = "devices.rs"]
 mod opened;
-pub use opened::devices;
+pub use opened::{cpus, devices};
 
 /// None, one, each side of every register width and of a few registers together, and one that is large and odd.
 pub const LENGTHS: [usize; 24] =

@@ -2,29 +2,6 @@
 
 use crate::harness::devices;
 use lanecast::prelude::*;
-use std::alloc::{GlobalAlloc, Layout, System};
-use std::cell::Cell;
-
-struct CountingAllocator;
-
-thread_local!(static ALLOCATIONS: Cell<usize> = const { Cell::new(0) });
-
-// SAFETY: it passes every call on to the system's allocator.
-unsafe impl GlobalAlloc for CountingAllocator {
-    unsafe fn alloc(&self, layout: Layout) -> *mut u8 {
-        ALLOCATIONS.set(ALLOCATIONS.get() + 1);
-        // SAFETY: the caller has promised the same.
-        unsafe { System.alloc(layout) }
-    }
-
-    unsafe fn dealloc(&self, pointer: *mut u8, layout: Layout) {
-        // SAFETY: the caller has promised the same.
-        unsafe { System.dealloc(pointer, layout) }
-    }
-}
-
-#[global_allocator]
-static ALLOCATOR: CountingAllocator = CountingAllocator;
 
 /// Its parameters have names that `launch` might have used itself.
 #[kernel]
@@ -42,16 +19,6 @@ fn a_slice_may_be_an_array_a_vec_or_a_buffer() {
         scale::launch(device, &[1.0, 2.0], (2.0, [0.0, 1.0]), &mut buffer).unwrap();
         scale::launch(device, &buffer, (10.0, [0.0; 2]), &mut vec).unwrap();
         assert_eq!(vec, [30.0, 50.0], "{device:?}");
-    }
-}
-
-#[test]
-fn a_warm_launch_on_the_cpu_does_not_allocate() {
-    for device in devices().iter().filter(|device| device.name().starts_with("cpu")) {
-        let launch = || scale::launch(device, &[1.0; 9], (2.0, [0.0; 2]), &mut [0.0; 9]).unwrap();
-        launch();
-        let before = ALLOCATIONS.get();
-        assert_eq!((launch(), ALLOCATIONS.get()), (9, before), "{device:?}");
     }
 }
 

@@ -40,4 +40,5 @@ mod refusals;
 mod scalars;
 mod std_traits;
 mod syntax;
+mod threads;
 mod vectors;

@@ -11,9 +11,11 @@ mod remarks;
 pub(crate) mod shapes;
 mod sharing;
 mod vectorise;
+mod work;
 
 pub use remarks::explain;
 pub use sharing::{Accumulator, Sharing, atomic_memories};
+pub use work::{Work, estimate_work};
 
 use crate::{Plan, explain::Zone, ir::*, passes};
 use remarks::Remarks;
@@ -79,6 +81,7 @@ impl Variant {
     }
 
     /// A different number below [`Variant::COUNT`] for each.
+    #[inline]
     pub fn index(self) -> usize {
         4 * self.sharing as usize + 2 * usize::from(self.huge) + usize::from(self.general)
     }
@@ -103,26 +106,4 @@ pub fn lower(plan: &Plan, id: FunctionId, dimensions: usize, variant: Variant, e
     let function = legalise::legalise(&wide, emitter, frame.lane_scratch(), &mut remarks, zone);
     module.check(&function);
     Lowered { function, frame_bytes: frame.bytes(), remarks }
-}
-
-/// A guess at how many operations one call of `function` runs.
-pub fn estimate_work(module: &Module, function: &Function) -> u64 {
-    const ROUNDS_OF_A_LOOP: u64 = 64;
-    fn region_work(module: &Module, function: &Function, region: &Region) -> u64 {
-        let work = region.insts.iter().map(|&inst| &function[inst]).map(|data| {
-            let inner: u64 = data.regions.iter().map(|region| region_work(module, function, region)).sum();
-            match data.op {
-                Op::Const(_) | Op::Assert(_) => 0,
-                Op::Loop(_) => inner * ROUNDS_OF_A_LOOP,
-                Op::Load(_) | Op::Store(_) => 4,
-                Op::Atomic(..) => 8,
-                Op::Threads { function, .. } => {
-                    estimate_work(module, &module.functions[function]) * u64::from(module.most_threads())
-                }
-                _ => inner + 1,
-            }
-        });
-        work.sum::<u64>().min(1 << 32)
-    }
-    region_work(module, function, &function.body).max(1)
 }

@@ -1,6 +1,6 @@
 //! Noting the decisions that make code slow, and explaining a plan with them.
 
-use super::{Emitter, Sharing, Unsupported, Variant, atomic_memories, lower};
+use super::{Emitter, Lowered, Sharing, Unsupported, Variant, atomic_memories, lower};
 use crate::Plan;
 use crate::explain::{Explanation, Kind, Remark, Routine, Zone};
 use crate::ir::{Builder, FaultData, MessagePart};
@@ -26,6 +26,13 @@ impl Remarks {
         if builder.is_reachable() && zone != Zone::Border {
             self.widths.push(lanes);
         }
+    }
+}
+
+impl Lowered {
+    /// How many iterations its widest gang has.
+    pub fn lanes(&self) -> u32 {
+        self.remarks.widths.iter().copied().max().unwrap_or(1)
     }
 }
 

@@ -47,6 +47,7 @@ impl<'a> Lent<'a> {
 }
 
 /// Calls `launch` with `slices`, of which `lent` are atomics, or with copies of those if `device` needs them.
+#[inline]
 pub fn launch_with_atomics(
     device: &Device,
     lent: &[Lent],
@@ -60,6 +61,15 @@ pub fn launch_with_atomics(
     if lent.is_empty() || device.backend().shares_host_atomics() {
         return launch(slices);
     }
+    launch_on_copies(lent, slices, launch)
+}
+
+#[inline(never)]
+fn launch_on_copies(
+    lent: &[Lent],
+    slices: &mut [Slice],
+    launch: impl FnOnce(&mut [Slice]) -> Result<(), Error>,
+) -> Result<(), Error> {
     // Launches on copies take turns, or one would undo what another has done.
     static TURN: Mutex<()> = Mutex::new(());
     let _turn = TURN.lock().unwrap_or_else(PoisonError::into_inner);

@@ -1,8 +1,9 @@
 //! Machine code in executable memory, and calling it.
 
 use super::perf;
+use super::shelf::{Line, Shelf};
 use crate::Error;
-use lanecast_compiler::lanes::MachineCode;
+use lanecast_compiler::lanes::{Lowered, MachineCode};
 use memmap2::{Mmap, MmapMut};
 use std::{mem::MaybeUninit, sync::Arc};
 
@@ -11,32 +12,22 @@ type Entry = unsafe extern "sysv64" fn(frame: *mut u64) -> u64;
 #[cfg(not(target_arch = "x86_64"))]
 type Entry = unsafe extern "C" fn(frame: *mut u64) -> u64;
 
-/// A piece of memory as aligned as the widest register.
-#[repr(align(64))]
-pub struct Line(#[expect(dead_code, reason = "only generated code reads it")] [u64; 8]);
-
 /// Frames of up to this many lines go on the stack, which is nearly all that have no local array.
 const STACK_LINES: usize = 64;
-
-/// Room for `bytes` bytes, none of them initialised.
-pub fn allocate(bytes: usize) -> Result<Vec<Line>, Error> {
-    let mut lines = Vec::new();
-    lines
-        .try_reserve_exact(bytes.div_ceil(size_of::<Line>()))
-        .map_err(|_| Error::OutOfMemory { bytes: bytes as u128 })?;
-    Ok(lines)
-}
 
 /// One compiled function. Its memory is never writable and executable at once.
 pub struct Code {
     memory: Arc<Mmap>,
     entry: usize,
-    frame_bytes: usize,
+    /// Its frames, if they are too large for the stack.
+    frames: Option<Box<Shelf>>,
+    /// How many iterations it runs at once.
+    pub lanes: u32,
 }
 
 impl Code {
     /// `name` is for profilers.
-    pub fn new(code: &MachineCode, frame_bytes: usize, name: impl FnOnce() -> String) -> Result<Self, Error> {
+    pub fn new(code: &MachineCode, lowered: &Lowered, name: impl FnOnce() -> String) -> Result<Self, Error> {
         let mapped = MmapMut::map_anon(code.bytes.len()).and_then(|mut memory| {
             memory.copy_from_slice(&code.bytes);
             memory.make_exec()
@@ -54,28 +45,49 @@ impl Code {
             perf::name(addresses.start.addr()..addresses.end.addr(), &name())
                 .map_err(|error| Error::Device(format!("cannot write the map for `LANECAST_PERF_MAP`: {error}")))?;
         }
-        Ok(Self { memory, entry: code.entry, frame_bytes })
+        let is_large = lowered.frame_bytes > STACK_LINES * size_of::<Line>();
+        let frames = is_large.then(|| Box::new(Shelf::new(lowered.frame_bytes)));
+        Ok(Self { memory, entry: code.entry, frames, lanes: lowered.lanes() })
     }
 
-    /// Calls it on a frame that starts with `parts`, and gives `finish` the status and the frame.
+    /// Allocates what its first call would.
+    pub fn stock(&self) -> Result<(), Error> {
+        self.frames.as_deref().map_or(Ok(()), Shelf::stock)
+    }
+
+    /// Calls it on a frame that starts with `parts`, and gives `finish` the status and the frame. `seat` is the thread's.
     ///
     /// # Safety
     /// `parts` in a row must be what [`lanecast_compiler::lanes::abi`] asks for this function.
-    pub unsafe fn call<R>(&self, parts: &[&[u64]], finish: impl FnOnce(u64, *const u64) -> R) -> Result<R, Error> {
+    #[inline(always)]
+    pub unsafe fn call(
+        &self,
+        seat: usize,
+        parts: [&[u64]; 3],
+        finish: impl FnOnce(u64, *const u64) -> Result<(), Error>,
+    ) -> Result<(), Error> {
         let mut stack = MaybeUninit::<[Line; STACK_LINES]>::uninit();
-        let mut heap;
-        let frame: *mut u64 = if self.frame_bytes <= size_of_val(&stack) {
-            stack.as_mut_ptr().cast()
-        } else {
-            heap = allocate(self.frame_bytes)?;
-            heap.as_mut_ptr().cast()
+        let mut block;
+        let frame: *mut u64 = match &self.frames {
+            None => stack.as_mut_ptr().cast(),
+            Some(shelf) => {
+                block = shelf.take(seat)?;
+                block.address()
+            }
         };
-        for (position, &word) in parts.iter().copied().flatten().enumerate() {
-            // SAFETY: the frame has room for all that the function is given.
-            unsafe { frame.add(position).write(word) };
+        let mut next = frame;
+        for part in parts {
+            for &word in part {
+                // SAFETY: the frame has room for all that the function is given. A volatile write keeps these few
+                // words from becoming a call of `memcpy`.
+                unsafe {
+                    next.write_volatile(word);
+                    next = next.add(1);
+                }
+            }
         }
         // SAFETY: the emitter put a function of this type there, and the caller vouches for its frame.
         let status = unsafe { std::mem::transmute::<*const u8, Entry>(self.memory.as_ptr().add(self.entry))(frame) };
-        Ok(finish(status, frame))
+        finish(status, frame)
     }
 }

@@ -1,44 +1,57 @@
 //! One launch on the CPU: the host steps call back here for each dispatch, which is spread over the cores.
 
-use super::tables::{Tables, Target};
-use super::{Kernel, spread};
-use crate::memory::{HostBlock, MIN_ALIGN};
+use super::spread::{self, Seat, Task};
+use super::tables::{Tables, Target, Targets};
+use super::tiles::{self, Bounds, Space};
+use super::{Kernel, Routine, code::Code};
 use crate::{Error, slice::Slice};
 use lanecast_compiler::interpret::Faulted;
 use lanecast_compiler::ir::{Fault, FunctionId, MemoryKind};
 use lanecast_compiler::lanes::{Sharing, Variant, abi};
 use smallvec::SmallVec;
 use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
-use std::{ptr, slice};
+use std::slice;
+use std::sync::atomic::Ordering::Relaxed;
+
+/// Threads that wrote fewer neighbouring elements than this would share cache lines.
+const LEAST_ROW_GRAIN: u32 = 16;
+
+/// The address of each memory that is not private.
+pub type Memories = SmallVec<[u64; 128]>;
 
 pub fn launch(kernel: &Kernel, scalars: &[u64], slices: &[Slice], results: &mut [u64]) -> Result<(), Error> {
     let module = kernel.plan.module();
-    let (mut memories, mut scratch) = (SmallVec::<[u64; 32]>::new(), SmallVec::<[_; 8]>::new());
-    for memory in module.memories.values() {
-        let address = match &memory.kind {
-            MemoryKind::Argument { slice, .. } => slices[*slice as usize].host_address(),
-            MemoryKind::Constant(bytes) => bytes.as_ptr().cast_mut(),
-            MemoryKind::Private(_) | MemoryKind::Shared { .. } => ptr::null_mut(),
+    let (mut block, mut scratch) = (None, 0);
+    if let Some(shelf) = &kernel.scratch {
+        scratch = block.insert(shelf.take(0)?).address().expose_provenance();
+    }
+    let (mut memories, mut sizes) = (Memories::new(), SmallVec::<[usize; 32]>::new());
+    let (mut huge, mut sharing) = (false, Sharing::Nothing);
+    for memory in module.memories.values().take(kernel.addressed) {
+        let address = match memory.kind {
+            MemoryKind::Argument { slice, writable } => {
+                let slice = &slices[slice as usize];
+                // Atomics that were lent by `&` may be in use by other threads.
+                if writable && !slice.writable {
+                    sharing = Sharing::All;
+                }
+                slice.host_address().expose_provenance()
+            }
+            MemoryKind::Constant(ref bytes) => bytes.as_ptr().expose_provenance(),
+            MemoryKind::Private(_) | MemoryKind::Shared { .. } => 0,
             MemoryKind::Scratch(bytes) => {
-                scratch.push(HostBlock::take(&kernel.scratch, *bytes as usize, MIN_ALIGN)?);
-                scratch[scratch.len() - 1].address()
+                let next = scratch + super::scratch_bytes(bytes);
+                std::mem::replace(&mut scratch, next)
             }
         };
-        memories.push(address.expose_provenance() as u64);
+        memories.push(address as u64);
     }
-    let huge = slices.iter().any(|slice| slice.bytes >= Variant::HUGE_BYTES);
-    // Atomics that were lent by `&` may be in use by other threads.
-    let is_lent = |kind: &MemoryKind| matches!(*kind, MemoryKind::Argument { slice, writable: true } if !slices[slice as usize].writable);
-    let sharing =
-        if module.memories.values().any(|memory| is_lent(&memory.kind)) { Sharing::All } else { Sharing::Nothing };
-    let sizes: SmallVec<[usize; 32]> = slices.iter().map(|slice| slice.bytes).collect();
-    Launch { kernel, memories: &memories, sizes: &sizes, huge, sharing }.call(
-        module.entry,
-        false,
-        &[],
-        scalars,
-        results,
-    )
+    for slice in slices {
+        sizes.push(slice.bytes);
+        huge |= slice.bytes >= Variant::HUGE_BYTES;
+    }
+    let launch = Launch { kernel, memories: &memories, sizes: &sizes, huge, sharing, seat: 0 };
+    launch.call(launch.code(module.entry, false)?, &[], scalars, results)
 }
 
 #[derive(Clone, Copy)]
@@ -51,6 +64,8 @@ struct Launch<'a> {
     huge: bool,
     /// Which atomics other threads may use during a call.
     sharing: Sharing,
+    /// This thread's number among those of a dispatch.
+    seat: usize,
 }
 
 /// What the callback is given.
@@ -61,16 +76,14 @@ struct Context<'a> {
 }
 
 impl Launch<'_> {
-    /// Runs `function` on this thread.
-    fn call(
-        &self,
-        function: FunctionId,
-        general: bool,
-        bounds: &[u64],
-        arguments: &[u64],
-        results: &mut [u64],
-    ) -> Result<(), Error> {
-        let code = self.kernel.code(function, Variant { general, huge: self.huge, sharing: self.sharing })?;
+    #[inline(always)]
+    fn code(&self, function: FunctionId, general: bool) -> Result<&Code, Error> {
+        self.kernel.code(function, Variant { general, huge: self.huge, sharing: self.sharing }).map_err(Error::clone)
+    }
+
+    /// Runs `code` on this thread.
+    #[inline(always)]
+    fn call(&self, code: &Code, bounds: &[u64], arguments: &[u64], results: &mut [u64]) -> Result<(), Error> {
         let mut context = Context { launch: self, failure: None };
         let mut header = [0; abi::EXCHANGE];
         header[abi::CALLBACK] = (callback as *const ()).expose_provenance() as u64;
@@ -78,24 +91,25 @@ impl Launch<'_> {
         header[abi::MEMORIES] = self.memories.as_ptr().expose_provenance() as u64;
         header[abi::SIZES] = self.sizes.as_ptr().expose_provenance() as u64;
         let finish = |status, frame| match status {
+            abi::FINISHED if results.is_empty() => Ok(()),
             abi::FINISHED => {
                 // SAFETY: with this status, the function has written its results.
                 results.copy_from_slice(unsafe { exchanged(frame, results.len()) });
                 Ok(())
             }
             // SAFETY: with this status, it has written a fault.
-            abi::FAULTED => Err(Some(unsafe { self.fault(frame, bounds.len() / 2) })),
-            _ => Err(None),
+            abi::FAULTED => Err(unsafe { self.fault(frame, bounds.len() / 2) }),
+            // The context says why.
+            _ => Ok(()),
         };
         // SAFETY: the header is as the convention says, and the plan gave these bounds and arguments for this function.
-        let outcome = unsafe { code.call(&[&header, bounds, arguments], finish) }?;
-        outcome.map_err(|fault| {
-            fault.unwrap_or_else(|| context.failure.expect("a reason").unwrap_or_else(|panic| resume_unwind(panic)))
-        })
+        unsafe { code.call(self.seat, [&header, bounds, arguments], finish) }?;
+        context.failure.map_or(Ok(()), |failure| Err(failure.unwrap_or_else(|panic| resume_unwind(panic))))
     }
 
     /// # Safety
     /// `frame` must hold a fault of a function with `dimensions` dimensions.
+    #[cold]
     unsafe fn fault(&self, frame: *const u64, dimensions: usize) -> Error {
         let module = self.kernel.plan.module();
         // SAFETY: a fault starts with its number.
@@ -109,6 +123,7 @@ impl Launch<'_> {
 
     /// # Safety
     /// `frame` must hold a request for a dispatch of this launch's plan.
+    #[inline(always)]
     unsafe fn dispatch(&self, frame: *const u64) -> Result<(), Error> {
         // SAFETY: a request starts with these two words.
         let header = unsafe { exchanged(frame, 2) };
@@ -118,49 +133,68 @@ impl Launch<'_> {
         // SAFETY: then come two bounds for each index, and the other parameters.
         let (bounds, arguments) =
             unsafe { exchanged(frame, 2 + routine.dimensions + params) }[2..].split_at(2 * routine.dimensions);
-        self.spread(function, bounds, &|launch, bounds| launch.call(function, general, bounds, arguments, &mut []))
+        let (iterations, limit) = (tiles::iterations(bounds), self.kernel.thread_limit.load(Relaxed));
+        if iterations == 0 {
+            return Ok(());
+        }
+        let code = self.code(function, general)?;
+        let is_grid = self.kernel.plan.module().options.block.is_some();
+        let row_grain = if is_grid { 1 } else { code.lanes.max(LEAST_ROW_GRAIN).into() };
+        let stays = general || !tiles::can_be_cut(bounds, row_grain) || spread::stays(&routine.pace, iterations, limit);
+        // The general variant does a part of what this thread has been given, with the tables that it has.
+        if general || (stays && routine.accumulators.is_empty()) {
+            return self.call(code, bounds, arguments, &mut []);
+        }
+        let dispatch = Dispatch { launch: self, function, routine, arguments, iterations };
+        dispatch.spread(Space::new(bounds, row_grain), if stays { 1 } else { limit })
     }
+}
 
-    /// Spreads `function` over the threads, sharing as few of its atomics between them as it can.
-    fn spread(
-        &self,
-        function: FunctionId,
-        bounds: &[u64],
-        run: &(impl Fn(&Launch, &[u64]) -> Result<(), Error> + Sync),
-    ) -> Result<(), Error> {
-        let (routine, is_grid) = (self.kernel.routine(function), self.kernel.plan.module().options.block.is_some());
-        let cost = spread::Cost { work: routine.work, row_grain: if is_grid { 1 } else { spread::WHOLE_GANGS } };
-        let total = spread::total_work(bounds, cost.work);
-        let threads = spread::threads(total);
-        let sharing = if threads == 1 { self.sharing } else { Sharing::All };
+struct Dispatch<'a> {
+    launch: &'a Launch<'a>,
+    function: FunctionId,
+    routine: &'a Routine,
+    arguments: &'a [u64],
+    iterations: u64,
+}
+
+impl Task for Dispatch<'_> {
+    /// Shares as few of its atomics with other threads as it can.
+    fn run(&self, seat: Seat, mut boxes: impl Iterator<Item = Bounds>) -> Result<(), Error> {
+        let sharing = if seat.threads == 1 { self.launch.sharing } else { Sharing::All };
+        let launch = Launch { sharing, seat: seat.number, ..*self.launch };
+        let mut run = |launch: Launch| {
+            let code = launch.code(self.function, false)?;
+            boxes.try_for_each(|bounds| launch.call(code, &bounds, self.arguments, &mut []))
+        };
         // Tables come with locks on the other atomics.
-        let may_gain = match sharing {
-            Sharing::All => true,
-            Sharing::NoAccumulator => false,
-            Sharing::Nothing => routine.atomics.values().all(Option::is_some),
-        };
-        let tables = may_gain.then(|| Tables::new(self.targets(function), total / threads, sharing == Sharing::All));
-        let Some(tables) = tables.flatten() else {
-            return spread::spread(bounds, cost, &|bounds| run(&Launch { sharing, ..*self }, bounds));
-        };
-        let sharing = Sharing::NoAccumulator;
-        spread::spread(bounds, cost, &|bounds| {
-            tables.lend(self.memories, |memories| run(&Launch { memories, sharing, ..*self }, bounds))
-        })?;
+        let shelf = self.routine.tables.as_ref().filter(|_| sharing == Sharing::All || !self.routine.has_other_atomics);
+        let Some(shelf) = shelf else { return run(launch) };
+        let work = self.iterations.saturating_mul(self.routine.pace.work.operations) / seat.threads as u64;
+        let Some(tables) = Tables::new(self.targets(), work, sharing == Sharing::All) else { return run(launch) };
+        let with_tables = |memories: &[u64]| run(Launch { memories, sharing: Sharing::NoAccumulator, ..launch });
         // SAFETY: these are the targets' memories, which all threads that can reach them use only atomically.
-        unsafe { tables.combine(self.memories) };
-        Ok(())
+        unsafe { tables.lend(shelf, seat.number, launch.memories, with_tables) }
+    }
+}
+
+impl Dispatch<'_> {
+    #[inline(never)]
+    fn spread(&self, space: Space, limit: usize) -> Result<(), Error> {
+        match limit {
+            1 => self.run(Seat::ALONE, std::iter::once(space.bounds)),
+            _ => spread::spread(self, space, &self.routine.pace, limit),
+        }
     }
 
-    /// The accumulators of `function`.
-    fn targets(&self, function: FunctionId) -> Vec<Target> {
-        let targets = self.kernel.routine(function).atomics.iter().filter_map(|(&memory, &accumulator)| {
-            let bytes = match self.kernel.plan.module().memories[memory].kind {
-                MemoryKind::Argument { slice, .. } => self.sizes[slice as usize],
+    fn targets(&self) -> Targets {
+        let targets = self.routine.accumulators.iter().map(|&(memory, accumulator)| {
+            let bytes = match self.launch.kernel.plan.module().memories[memory].kind {
+                MemoryKind::Argument { slice, .. } => self.launch.sizes[slice as usize],
                 MemoryKind::Scratch(bytes) => bytes as usize,
                 _ => unreachable!("threads share no other memory"),
             };
-            Some(Target { memory: memory.as_u32() as usize, bytes, accumulator: accumulator? })
+            Target { memory: memory.as_u32() as usize, bytes, accumulator }
         });
         targets.collect()
     }
@@ -180,8 +214,9 @@ macro_rules! callback {
         unsafe extern $convention fn callback(context: &mut Context, frame: *const u64) -> u64 {
             // SAFETY: generated code has written a request, and waits until this returns.
             let outcome = catch_unwind(AssertUnwindSafe(|| unsafe { context.launch.dispatch(frame) }));
-            context.failure = outcome.map(Result::err).transpose();
-            if context.failure.is_none() { abi::FINISHED } else { abi::ABORTED }
+            let Some(failure) = outcome.map(Result::err).transpose() else { return abi::FINISHED };
+            context.failure = Some(failure);
+            abi::ABORTED
         }
     };
 }

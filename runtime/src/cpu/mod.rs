@@ -1,25 +1,34 @@
 //! The CPU devices: compiling a plan's functions when they are first needed.
 
+mod clock;
 mod code;
+mod cores;
 mod launch;
+mod pace;
 mod perf;
+mod shares;
+mod shelf;
 mod spread;
 mod tables;
+mod team;
+mod tiles;
 
 use crate::backend::{Backend, Executable};
-use crate::{Error, Explanation, memory::HostBlock, pool::Pool, slice::Slice, timer::Clock};
+use crate::{Error, Explanation, memory::MIN_ALIGN, slice::Slice, timer::Clock};
 use code::Code;
-use lanecast_compiler::ir::{FunctionId, Memory, Module};
+use lanecast_compiler::ir::{FunctionId, Memory, MemoryKind, Module};
 use lanecast_compiler::lanes::{self, Accumulator, Emitter, Sharing, Variant};
 use lanecast_compiler::{Plan, SerialCode, cranelift::Cranelift, x86::X86};
-use std::collections::BTreeMap;
+use pace::Pace;
+use shelf::Shelf;
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::sync::{Arc, OnceLock};
 use std::time::{Duration, Instant};
 
 pub struct Cpu {
     emitter: Arc<dyn Emitter>,
-    /// Memory for the locals that last a whole launch.
-    scratch: Pool<HostBlock>,
+    /// The most threads that a launch may use.
+    thread_limit: Arc<AtomicUsize>,
 }
 
 impl Cpu {
@@ -39,7 +48,7 @@ impl Cpu {
             }
         };
         emitter
-            .map(|emitter| Self { emitter, scratch: Pool::default() })
+            .map(|emitter| Self { emitter, thread_limit: Arc::new(usize::MAX.into()) })
             .map_err(|reason| Error::Unavailable { device, reason })
     }
 }
@@ -61,21 +70,25 @@ fn missing_feature(_: X86) -> Option<&'static str> {
 impl Backend for Cpu {
     fn compile(&self, module: Module) -> Result<Box<dyn Executable>, Error> {
         let plan = Plan::new(module, SerialCode::OnHost)?;
-        let functions = plan.module().functions.values();
-        let mut routines: Vec<_> = functions
-            .map(|function| Routine {
-                work: lanes::estimate_work(plan.module(), function),
-                atomics: lanes::atomic_memories(plan.module(), function),
-                ..Routine::default()
-            })
-            .collect();
-        for (function, dimensions) in plan.dispatches() {
-            routines[function.as_u32() as usize].dimensions = dimensions.into();
+        let mut routines: Vec<Option<Routine>> = plan.module().functions.values().map(|_| None).collect();
+        for (function, dimensions) in plan.dispatches().into_iter().chain([(plan.module().entry, 0)]) {
+            routines[function.as_u32() as usize] = Some(Routine::new(plan.module(), function, dimensions.into()));
+        }
+        let (mut scratch, mut addressed) = (None, 0);
+        for (position, memory) in plan.module().memories.values().enumerate() {
+            match memory.kind {
+                MemoryKind::Private(_) | MemoryKind::Shared { .. } => continue,
+                MemoryKind::Scratch(bytes) => *scratch.get_or_insert(0) += scratch_bytes(bytes),
+                MemoryKind::Argument { .. } | MemoryKind::Constant(_) => {}
+            }
+            addressed = position + 1;
         }
         Ok(Box::new(Kernel {
             plan,
             emitter: self.emitter.clone(),
-            scratch: self.scratch.clone(),
+            thread_limit: self.thread_limit.clone(),
+            scratch: scratch.map(Shelf::new),
+            addressed,
             routines,
             compiling: Clock::default(),
         }))
@@ -84,46 +97,85 @@ impl Backend for Cpu {
     fn shares_host_atomics(&self) -> bool {
         true
     }
+
+    fn limit_threads(&self, limit: usize) {
+        self.thread_limit.store(limit, Relaxed);
+    }
+}
+
+/// The room that a local of `bytes` bytes takes among those that last a whole launch.
+fn scratch_bytes(bytes: u32) -> usize {
+    (bytes as usize).next_multiple_of(MIN_ALIGN)
 }
 
 struct Kernel {
     plan: Plan,
     emitter: Arc<dyn Emitter>,
-    scratch: Pool<HostBlock>,
-    /// One for each function of the plan.
-    routines: Vec<Routine>,
+    thread_limit: Arc<AtomicUsize>,
+    /// Memory for the locals that last a whole launch, one after another.
+    scratch: Option<Shelf>,
+    /// No memory from this position on is outside a frame.
+    addressed: usize,
+    /// One for each function of the plan but a grid's phases.
+    routines: Vec<Option<Routine>>,
     compiling: Clock,
 }
 
-#[derive(Default)]
 struct Routine {
     dimensions: usize,
-    /// A guess at the operations in one iteration.
-    work: u64,
-    atomics: BTreeMap<Memory, Option<Accumulator>>,
+    pace: Pace,
+    accumulators: Vec<(Memory, Accumulator)>,
+    /// Memory for their tables, if there are any.
+    tables: Option<Box<Shelf>>,
+    has_other_atomics: bool,
     variants: [OnceLock<Result<Code, Error>>; Variant::COUNT],
 }
 
-impl Kernel {
-    fn routine(&self, function: FunctionId) -> &Routine {
-        &self.routines[function.as_u32() as usize]
+impl Routine {
+    fn new(module: &Module, function: FunctionId, dimensions: usize) -> Self {
+        let function = &module.functions[function];
+        let atomics = lanes::atomic_memories(module, function);
+        let accumulators: Vec<_> = atomics.iter().filter_map(|(&memory, &kind)| Some((memory, kind?))).collect();
+        Self {
+            dimensions,
+            pace: Pace::new(lanes::estimate_work(module, function)),
+            tables: (!accumulators.is_empty()).then(|| Box::new(tables::shelf(accumulators.len()))),
+            has_other_atomics: atomics.len() > accumulators.len(),
+            accumulators,
+            variants: std::array::from_fn(|_| OnceLock::new()),
+        }
     }
 
-    fn code(&self, function: FunctionId, mut variant: Variant) -> Result<&Code, Error> {
+    /// Sharing that makes no difference to this routine counts as [`Sharing::All`].
+    #[inline]
+    fn canonical(&self, variant: Variant) -> Variant {
+        let matters = !self.accumulators.is_empty() || (self.has_other_atomics && variant.sharing == Sharing::Nothing);
+        if matters { variant } else { Variant { sharing: Sharing::All, ..variant } }
+    }
+}
+
+impl Kernel {
+    #[inline]
+    fn routine(&self, function: FunctionId) -> &Routine {
+        self.routines[function.as_u32() as usize].as_ref().expect("only its block calls a phase")
+    }
+
+    #[inline(always)]
+    fn code(&self, function: FunctionId, variant: Variant) -> Result<&Code, &Error> {
         let routine = self.routine(function);
-        if routine.atomics.is_empty() {
-            variant.sharing = Default::default();
-        }
-        let compiled = routine.variants[variant.index()].get_or_init(|| {
-            let start = Instant::now();
-            let lowered = lanes::lower(&self.plan, function, routine.dimensions, variant, &*self.emitter);
-            let machine_code =
-                self.emitter.emit(&lowered.function).map_err(|error| Error::Device(error.to_string()))?;
-            let code = Code::new(&machine_code, lowered.frame_bytes, || self.name(function, variant));
-            self.compiling.add(start.elapsed());
-            code
-        });
-        compiled.as_ref().map_err(Error::clone)
+        let variant = routine.canonical(variant);
+        routine.variants[variant.index()].get_or_init(move || self.generate(function, variant)).as_ref()
+    }
+
+    #[cold]
+    #[inline(never)]
+    fn generate(&self, function: FunctionId, variant: Variant) -> Result<Code, Error> {
+        let start = Instant::now();
+        let lowered = lanes::lower(&self.plan, function, self.routine(function).dimensions, variant, &*self.emitter);
+        let machine_code = self.emitter.emit(&lowered.function).map_err(|error| Error::Device(error.to_string()))?;
+        let code = Code::new(&machine_code, &lowered, || self.name(function, variant));
+        self.compiling.add(start.elapsed());
+        code
     }
 
     /// What a profiler calls a variant.
@@ -149,9 +201,10 @@ impl Executable for Kernel {
         for (function, dimensions) in self.plan.dispatches().into_iter().chain([(self.plan.module().entry, 0)]) {
             let has_general = dimensions > 0 && self.plan.module().options.block.is_none();
             let mut variants = Variant::all().filter(|variant| has_general || !variant.general);
-            variants.try_for_each(|variant| self.code(function, variant).map(drop))?;
+            variants.try_for_each(|variant| self.code(function, variant).map_err(Error::clone)?.stock())?;
+            self.routine(function).tables.as_deref().map_or(Ok(()), Shelf::stock)?;
         }
-        Ok(())
+        self.scratch.as_ref().map_or(Ok(()), Shelf::stock)
     }
 
     fn explain(&self) -> Result<Explanation, Error> {

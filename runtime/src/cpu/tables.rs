@@ -1,8 +1,11 @@
 //! The tables in which threads accumulate with no lock, and which are combined when a dispatch ends.
 
+use super::launch::Memories;
+use super::shelf::{Block, Shelf};
 use crate::{Error, atomic::Cells};
 use lanecast_compiler::lanes::{Accumulator, abi::TABLE_COPIES};
-use std::sync::{Mutex, PoisonError};
+use smallvec::SmallVec;
+use std::{mem::MaybeUninit, ptr, slice};
 
 /// Clearing and combining one element of a table takes about as long as this many operations.
 const WORK_OF_AN_ELEMENT: u64 = 8;
@@ -41,14 +44,16 @@ impl Target {
         self.bytes.div_ceil(size_of::<u64>()).next_multiple_of(LINE) + LINE
     }
 
-    /// A line, and then a table as [`TABLE_COPIES`] describes it.
-    fn new_table(&self, copies: usize) -> Result<Vec<u64>, Error> {
+    /// The size of a line, and then of a table as [`TABLE_COPIES`] describes it.
+    fn table_words(&self, copies: usize) -> usize {
+        LINE + copies * self.spacing()
+    }
+
+    /// Makes `words` that line and an empty table.
+    fn clear(&self, words: &mut [MaybeUninit<u64>], copies: usize) {
         let word = if self.size() == size_of::<u64>() { self.identity() } else { self.identity() * (1 << 32 | 1) };
-        let (mut table, words) = (Vec::new(), LINE + copies * self.spacing());
-        table.try_reserve_exact(words).map_err(|_| Error::OutOfMemory { bytes: self.bytes as u128 })?;
-        table.resize(words, word);
-        table[LINE - 1] = if copies == 1 { 0 } else { (self.spacing() * size_of::<u64>()) as u64 };
-        Ok(table)
+        words.fill(MaybeUninit::new(word));
+        words[LINE - 1].write(if copies == 1 { 0 } else { (self.spacing() * size_of::<u64>()) as u64 });
     }
 
     /// Adds one copy of a table to the target's `cells`.
@@ -61,19 +66,23 @@ impl Target {
     }
 }
 
-/// A table for each target.
-type Set = Vec<Vec<u64>>;
+/// Room for the tables of `count` targets that are small enough to have copies.
+pub fn shelf(count: usize) -> Shelf {
+    let padding = LINE + TABLE_COPIES * 2 * LINE;
+    Shelf::new(TABLE_COPIES * MAX_COPIED_BYTES + count * padding * size_of::<u64>())
+}
 
+pub type Targets = SmallVec<[Target; 8]>;
+
+/// A table for each target, which one thread has to itself.
 pub struct Tables {
-    targets: Vec<Target>,
+    targets: Targets,
     copies: usize,
-    /// Those that no task is using. There come to be as many as there are tasks at once.
-    idle: Mutex<Vec<Set>>,
 }
 
 impl Tables {
     /// `None` if they would cost more than they save a thread that runs about `work` operations.
-    pub fn new(targets: Vec<Target>, work: u64, saves_locks: bool) -> Option<Self> {
+    pub fn new(targets: Targets, work: u64, saves_locks: bool) -> Option<Self> {
         let bytes: usize = targets.iter().map(|target| target.bytes).sum();
         let cost = targets.iter().map(|target| target.len() as u64 * WORK_OF_AN_ELEMENT).sum::<u64>();
         let copies = match bytes {
@@ -81,35 +90,41 @@ impl Tables {
             1..=MAX_BYTES if saves_locks && cost <= work => 1,
             _ => return None,
         };
-        Some(Self { targets, copies, idle: Mutex::default() })
+        Some(Self { targets, copies })
     }
 
-    /// Gives `task` the addresses in `memories`, with tables that it alone uses in place of the targets.
-    pub fn lend(&self, memories: &[u64], task: impl FnOnce(&[u64]) -> Result<(), Error>) -> Result<(), Error> {
-        let idle = || self.idle.lock().unwrap_or_else(PoisonError::into_inner);
-        let found = idle().pop();
-        let mut set = found.map_or_else(|| self.targets.iter().map(|it| it.new_table(self.copies)).collect(), Ok)?;
-        let mut memories = memories.to_vec();
-        for (target, table) in self.targets.iter().zip(&mut set) {
-            memories[target.memory] = table.as_mut_ptr().wrapping_add(LINE).expose_provenance() as u64;
-        }
-        task(&memories)?;
-        idle().push(set);
-        Ok(())
-    }
-
-    /// Adds what has been accumulated to the targets.
+    /// Gives `task` the addresses in `memories` with tables in place of the targets, and then adds the tables to those.
     ///
     /// # Safety
     /// `memories` must have each target's address, and nothing may access one meanwhile but atomically.
-    pub unsafe fn combine(self, memories: &[u64]) {
-        for set in self.idle.into_inner().unwrap_or_else(PoisonError::into_inner) {
-            for (target, mut table) in self.targets.iter().zip(set) {
-                let start = std::ptr::with_exposed_provenance(memories[target.memory] as usize);
-                // SAFETY: the caller's promise.
-                let cells = unsafe { Cells::new(start, target.len(), target.size()) };
-                table[LINE..].chunks_mut(target.spacing()).for_each(|copy| target.combine(cells, copy));
-            }
+    pub unsafe fn lend(
+        &self,
+        shelf: &Shelf,
+        seat: usize,
+        memories: &[u64],
+        task: impl FnOnce(&[u64]) -> Result<(), Error>,
+    ) -> Result<(), Error> {
+        let words: usize = self.targets.iter().map(|target| target.table_words(self.copies)).sum();
+        let bytes = words * size_of::<u64>();
+        let mut block = if bytes <= shelf.bytes() { shelf.take(seat) } else { Block::fresh(bytes) }?;
+        let (mut replaced, mut free) = (Memories::from_slice(memories), block.address());
+        for target in &self.targets {
+            let words = target.table_words(self.copies);
+            // SAFETY: the block has room for every table, and is this thread's alone.
+            target.clear(unsafe { slice::from_raw_parts_mut(free.cast(), words) }, self.copies);
+            replaced[target.memory] = free.wrapping_add(LINE).expose_provenance() as u64;
+            free = free.wrapping_add(words);
         }
+        task(&replaced)?;
+        for target in &self.targets {
+            let [start, table] = [memories, &replaced].map(|addresses| addresses[target.memory] as usize);
+            // SAFETY: the caller's promise.
+            let cells = unsafe { Cells::new(ptr::with_exposed_provenance(start), target.len(), target.size()) };
+            let (table, words) = (ptr::with_exposed_provenance_mut(table), self.copies * target.spacing());
+            // SAFETY: these are the copies that were cleared above, and the task has finished with them.
+            let table = unsafe { slice::from_raw_parts_mut(table, words) };
+            table.chunks_mut(target.spacing()).for_each(|copy| target.combine(cells, copy));
+        }
+        Ok(())
     }
 }

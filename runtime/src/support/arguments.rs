@@ -18,10 +18,12 @@ pub struct Arguments<'a> {
 }
 
 impl<'a> Arguments<'a> {
+    #[inline]
     pub fn input<T: 'a>(&mut self, slice: &'a (impl Input<T> + ?Sized)) {
         self.slice(slice.as_input().0);
     }
 
+    #[inline]
     pub fn output<T: 'a>(&mut self, slice: &'a mut (impl Output<T> + ?Sized)) {
         self.slice(slice.as_output().0);
     }

@@ -9,7 +9,7 @@ use std::any::TypeId;
 /// One instance of a kernel.
 #[derive(Clone, Copy)]
 pub struct Entry {
-    identity: TypeId,
+    identity: fn() -> TypeId,
     describe: fn() -> Kernel,
 }
 
@@ -17,7 +17,7 @@ impl Entry {
     /// Both arguments are one closure. Its type is the same in every crate that uses the instance, and its address is not.
     #[inline]
     pub fn new<F>(_: F, describe: fn() -> Kernel) -> Self {
-        Self { identity: typeid::of::<F>(), describe }
+        Self { identity: typeid::of::<F>, describe }
     }
 
     pub fn compile(self, device: &Device, grid: Option<Grid>) -> Result<(), Error> {
@@ -34,8 +34,10 @@ impl Entry {
     }
 
     /// For a grid kernel, a block has `threads`.
+    #[inline]
     pub(super) fn key(self, device: &Device, threads: Option<[u32; 3]>) -> KernelKey {
-        (self.identity, threads.map(|threads| device.block_shape(self.identity, threads)))
+        let identity = (self.identity)();
+        (identity, threads.map(|threads| device.block_shape(identity, threads)))
     }
 
     pub(super) fn translate(self, device: &Device, (_, block): KernelKey) -> Result<Module, Diagnostic> {
