@@ -23,11 +23,11 @@ fn energy(x: &[f32]) -> f32 {
 #[kernel]
 fn pick(x: &[f32], out: &mut [f32]) {
     for i in parallel(0..out.len()) {
-        let mut powers = [1.0; 32];
+        let mut powers = [1.0; 16];
         for k in 1..8 {
             powers[k] = powers[k - 1] * x[i];
         }
-        out[i] = powers[x[i] as usize % 32];
+        out[i] = powers[x[i] as usize % 16];
     }
 }
 

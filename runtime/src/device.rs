@@ -15,9 +15,8 @@ pub struct Device(Arc<Shared>);
 
 struct Shared {
     name: &'static str,
-    kernels: Cache<KernelKey, Result<Compiled, Error>>,
-    /// The first shapes of block that each grid kernel has had.
-    shapes: Cache<TypeId, [OnceLock<[u32; 3]>; FIXED_SHAPES]>,
+    kernels: Cache<TypeId, Slot>,
+    grid_kernels: Cache<TypeId, GridKernel>,
     backend: Box<dyn Backend>,
     /// These two serve a device that has no adapter.
     host_pool: Pool<HostBlock>,
@@ -31,8 +30,22 @@ pub(crate) struct Compiled {
     printer: Option<Printer>,
 }
 
-/// Two launches with equal keys are of the same module.
-pub(crate) type KernelKey = (TypeId, Option<BlockShape>);
+type Slot = OnceLock<Result<Compiled, Error>>;
+
+#[derive(Default)]
+struct GridKernel {
+    /// For the first shapes of block that it has had.
+    fixed: [(OnceLock<[u32; 3]>, Slot); FIXED_SHAPES],
+    any: Slot,
+}
+
+/// Which kernel it is, and for a grid kernel the threads of a block.
+pub(crate) type KernelKey = (TypeId, Option<[u32; 3]>);
+
+/// What translates a kernel, for blocks of some shape if it is a grid kernel.
+pub(crate) trait Describe: FnOnce(Option<BlockShape>) -> Result<Module, Diagnostic> {}
+
+impl<F: FnOnce(Option<BlockShape>) -> Result<Module, Diagnostic>> Describe for F {}
 
 /// How many shapes of block a grid kernel is compiled for. Any more share one variant, which is slower.
 const FIXED_SHAPES: usize = 16;
@@ -130,25 +143,25 @@ impl Device {
     }
 
     pub(crate) fn new(name: &'static str, backend: impl Backend + 'static) -> Self {
-        let (kernels, shapes, host_pool, host_clock) = Default::default();
-        Self(Arc::new(Shared { name, kernels, shapes, backend: Box::new(backend), host_pool, host_clock }))
+        let (kernels, grid_kernels, host_pool, host_clock) = Default::default();
+        Self(Arc::new(Shared { name, kernels, grid_kernels, backend: Box::new(backend), host_pool, host_clock }))
     }
 
-    /// The variant of `kernel` that runs blocks of `threads`.
-    pub(crate) fn block_shape(&self, kernel: TypeId, threads: [u32; 3]) -> BlockShape {
-        let shapes = self.0.shapes.get_or_init(kernel, Default::default);
-        let has_own = shapes.iter().any(|shape| *shape.get_or_init(|| threads) == threads);
-        if has_own { BlockShape::Fixed(threads) } else { BlockShape::Any }
-    }
-
-    /// The kernel that `describe` gives, which is compiled the first time that `key` is seen.
-    #[inline]
-    pub(crate) fn compiled(
-        &self,
-        key: KernelKey,
-        describe: impl FnOnce() -> Result<Module, Diagnostic>,
-    ) -> Result<&Compiled, Error> {
-        self.0.kernels.get_or_init(key, || self.compile(describe()?)).as_ref().map_err(Error::clone)
+    /// The kernel that `describe` gives for a shape of block, which is compiled the first time that it is needed.
+    #[inline(always)]
+    pub(crate) fn compiled(&self, (kernel, threads): KernelKey, describe: impl Describe) -> Result<&Compiled, Error> {
+        let (block, slot) = match threads {
+            None => (None, self.0.kernels.get_or_init(kernel, OnceLock::new)),
+            Some(threads) => {
+                let GridKernel { fixed, any } = self.0.grid_kernels.get_or_init(kernel, GridKernel::default);
+                let own = fixed.iter().find(|(shape, _)| *shape.get_or_init(|| threads) == threads);
+                own.map_or((Some(BlockShape::Any), any), |(_, slot)| (Some(BlockShape::Fixed(threads)), slot))
+            }
+        };
+        match slot.get_or_init(move || self.compile(describe(block)?)) {
+            Ok(compiled) => Ok(compiled),
+            Err(error) => Err(error.clone()),
+        }
     }
 
     fn compile(&self, module: Module) -> Result<Compiled, Error> {
@@ -161,7 +174,7 @@ impl Device {
     pub(crate) fn launch(
         &self,
         key: KernelKey,
-        describe: impl FnOnce() -> Result<Module, Diagnostic>,
+        describe: impl Describe,
         scalars: &[u64],
         slices: &mut [Slice],
         results: &mut [u64],

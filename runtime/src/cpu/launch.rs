@@ -16,6 +16,9 @@ use std::sync::atomic::Ordering::Relaxed;
 /// Threads that wrote fewer neighbouring elements than this would share cache lines.
 const LEAST_ROW_GRAIN: u32 = 16;
 
+/// Fewer operations than this do not repay setting tables up.
+const LEAST_WORK_FOR_TABLES: u64 = 1024;
+
 /// The address of each memory that is not private.
 pub type Memories = SmallVec<[u64; 128]>;
 
@@ -78,7 +81,7 @@ struct Context<'a> {
 impl Launch<'_> {
     #[inline(always)]
     fn code(&self, function: FunctionId, general: bool) -> Result<&Code, Error> {
-        self.kernel.code(function, Variant { general, huge: self.huge, sharing: self.sharing }).map_err(Error::clone)
+        self.kernel.code(function, Variant { general, huge: self.huge, sharing: self.sharing })
     }
 
     /// Runs `code` on this thread.
@@ -137,15 +140,15 @@ impl Launch<'_> {
         if iterations == 0 {
             return Ok(());
         }
-        let code = self.code(function, general)?;
+        let (code, work) = (self.code(function, general)?, iterations.saturating_mul(routine.pace.work.operations));
         let is_grid = self.kernel.plan.module().options.block.is_some();
         let row_grain = if is_grid { 1 } else { code.lanes.max(LEAST_ROW_GRAIN).into() };
-        let stays = general || !tiles::can_be_cut(bounds, row_grain) || spread::stays(&routine.pace, iterations, limit);
+        let stays = general || !tiles::can_be_cut(bounds, row_grain) || spread::stays(&routine.pace, work, limit);
         // The general variant does a part of what this thread has been given, with the tables that it has.
-        if general || (stays && routine.accumulators.is_empty()) {
+        if general || (stays && (routine.accumulators.is_empty() || work < LEAST_WORK_FOR_TABLES)) {
             return self.call(code, bounds, arguments, &mut []);
         }
-        let dispatch = Dispatch { launch: self, function, routine, arguments, iterations };
+        let dispatch = Dispatch { launch: self, function, routine, arguments, work };
         dispatch.spread(Space::new(bounds, row_grain), if stays { 1 } else { limit })
     }
 }
@@ -155,7 +158,8 @@ struct Dispatch<'a> {
     function: FunctionId,
     routine: &'a Routine,
     arguments: &'a [u64],
-    iterations: u64,
+    /// A guess at its operations.
+    work: u64,
 }
 
 impl Task for Dispatch<'_> {
@@ -170,7 +174,7 @@ impl Task for Dispatch<'_> {
         // Tables come with locks on the other atomics.
         let shelf = self.routine.tables.as_ref().filter(|_| sharing == Sharing::All || !self.routine.has_other_atomics);
         let Some(shelf) = shelf else { return run(launch) };
-        let work = self.iterations.saturating_mul(self.routine.pace.work.operations) / seat.threads as u64;
+        let work = self.work / seat.threads as u64;
         let Some(tables) = Tables::new(self.targets(), work, sharing == Sharing::All) else { return run(launch) };
         let with_tables = |memories: &[u64]| run(Launch { memories, sharing: Sharing::NoAccumulator, ..launch });
         // SAFETY: these are the targets' memories, which all threads that can reach them use only atomically.

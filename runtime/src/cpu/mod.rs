@@ -161,14 +161,22 @@ impl Kernel {
     }
 
     #[inline(always)]
-    fn code(&self, function: FunctionId, variant: Variant) -> Result<&Code, &Error> {
+    fn code(&self, function: FunctionId, variant: Variant) -> Result<&Code, Error> {
         let routine = self.routine(function);
         let variant = routine.canonical(variant);
-        routine.variants[variant.index()].get_or_init(move || self.generate(function, variant)).as_ref()
+        match routine.variants[variant.index()].get() {
+            Some(Ok(code)) => Ok(code),
+            _ => self.first_code(function, variant),
+        }
     }
 
     #[cold]
     #[inline(never)]
+    fn first_code(&self, function: FunctionId, variant: Variant) -> Result<&Code, Error> {
+        let slot = &self.routine(function).variants[variant.index()];
+        slot.get_or_init(|| self.generate(function, variant)).as_ref().map_err(Error::clone)
+    }
+
     fn generate(&self, function: FunctionId, variant: Variant) -> Result<Code, Error> {
         let start = Instant::now();
         let lowered = lanes::lower(&self.plan, function, self.routine(function).dimensions, variant, &*self.emitter);
@@ -201,7 +209,7 @@ impl Executable for Kernel {
         for (function, dimensions) in self.plan.dispatches().into_iter().chain([(self.plan.module().entry, 0)]) {
             let has_general = dimensions > 0 && self.plan.module().options.block.is_none();
             let mut variants = Variant::all().filter(|variant| has_general || !variant.general);
-            variants.try_for_each(|variant| self.code(function, variant).map_err(Error::clone)?.stock())?;
+            variants.try_for_each(|variant| self.code(function, variant)?.stock())?;
             self.routine(function).tables.as_deref().map_or(Ok(()), Shelf::stock)?;
         }
         self.scratch.as_ref().map_or(Ok(()), Shelf::stock)

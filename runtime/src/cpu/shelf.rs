@@ -37,6 +37,7 @@ impl Shelf {
     }
 
     /// A thread that gives the same `seat` each time gets the same block if that is free, and so finds it in its cache.
+    #[inline]
     pub fn take(&self, seat: usize) -> Result<Block<'_>, Error> {
         for position in (seat..).take_while(|position| (position + 1) * self.bytes <= MAX_KEPT_BYTES) {
             let mut lines = match self.slots.get_or_init(position, Slot::default).0.try_lock() {
@@ -61,6 +62,7 @@ impl Block<'_> {
         reserve(&mut lines, bytes).map(|()| Self::Fresh(lines))
     }
 
+    #[inline]
     pub fn address(&mut self) -> *mut u64 {
         match self {
             Self::Kept(lines) => lines.as_mut_ptr().cast(),
@@ -69,6 +71,7 @@ impl Block<'_> {
     }
 }
 
+#[inline]
 fn reserve(lines: &mut Vec<Line>, bytes: usize) -> Result<(), Error> {
     lines.try_reserve_exact(bytes.div_ceil(size_of::<Line>())).map_err(|_| Error::OutOfMemory { bytes: bytes as u128 })
 }

@@ -47,8 +47,8 @@ pub trait Task: Sync {
 
 /// Whether it is plain, with no measuring, that a dispatch stays on its thread. `limit` is the device's on threads.
 #[inline]
-pub fn stays(pace: &Pace, iterations: u64, limit: usize) -> bool {
-    let is_small = !pace.work.has_loop && iterations.saturating_mul(pace.work.operations) < LEAST_TIMED_OPERATIONS;
+pub fn stays(pace: &Pace, operations: u64, limit: usize) -> bool {
+    let is_small = !pace.work.has_loop && operations < LEAST_TIMED_OPERATIONS;
     // Outside a pool, asking for the number of threads would start the global one.
     is_small || limit == 1 || (rayon::current_thread_index().is_some() && rayon::current_num_threads() == 1)
 }

@@ -93,6 +93,7 @@ impl Grid {
     }
 
     /// The counts of blocks and of threads as `z, y, x`, if a launch can have them.
+    #[inline]
     pub(crate) fn checked(self) -> Result<([u64; 3], [u32; 3]), Error> {
         let total = |counts: [i128; 3]| {
             counts.into_iter().try_fold(1u128, |total, count| total.checked_mul(count.try_into().ok()?))

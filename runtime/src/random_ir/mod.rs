@@ -23,7 +23,7 @@ fn launch(device: &Device, seed: u64, module: &Module, [rows, columns]: [u64; 2]
     let mut scalars = vec![rows, columns, layout.input_len()];
     scalars.extend(SCALARS.map(|scalar| generate::bits(&mut random, scalar)));
     let mut slices: Vec<_> = memories.iter_mut().map(|bytes| Slice::of_mut(bytes)).collect();
-    device.launch((TypeId::of::<Module>(), None), || Ok(module.clone()), &scalars, &mut slices, &mut [])?;
+    device.launch((TypeId::of::<Module>(), None), |_| Ok(module.clone()), &scalars, &mut slices, &mut [])?;
     let values = contents.iter().zip(&memories).map(|((scalar, _), bytes)| {
         let values = bytes
             .chunks(scalar.bytes() as usize)

@@ -83,7 +83,7 @@ pub fn launch<R: Returned>(
     entry: Entry,
 ) -> Result<R, Error> {
     let mut results = Words::default();
-    results.pad(R::WORDS);
+    (0..R::WORDS).for_each(|_| results.push(0));
     launch_untyped(device, grid, given, entry, &mut results.0)?;
     Ok(R::read(&results.0))
 }
@@ -98,11 +98,12 @@ fn launch_untyped(
     let mut arguments = Arguments::default();
     let sizes = grid.map(Grid::checked).transpose()?;
     if let Some((blocks, threads)) = sizes {
-        arguments.words.0.extend(blocks.into_iter().chain(threads.map(u64::from)));
+        arguments.words.0.extend_from_slice(&blocks);
+        threads.into_iter().for_each(|count| arguments.words.push(count.into()));
     }
     given.iter_mut().for_each(|argument| argument.add_to(&mut arguments));
-    let key = entry.key(device, sizes.map(|(_, threads)| threads));
+    let key = entry.key(sizes.map(|(_, threads)| threads));
     launch_with_atomics(device, &arguments.atomics, &mut arguments.slices, |slices| {
-        device.launch(key, || entry.translate(device, key), &arguments.words.0, slices, results)
+        device.launch(key, |block| entry.translate(device, block), &arguments.words.0, slices, results)
     })
 }

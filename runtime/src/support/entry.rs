@@ -3,7 +3,7 @@
 use super::{Options, Type};
 use crate::{Device, Diagnostic, Error, Explanation, Grid, backend::Executable, device::KernelKey, library};
 use lanecast_compiler::front::{self, Describe, Kernel};
-use lanecast_compiler::ir::Module;
+use lanecast_compiler::ir::{BlockShape, Module};
 use std::any::TypeId;
 
 /// One instance of a kernel.
@@ -29,18 +29,17 @@ impl Entry {
     }
 
     fn executable(self, device: &Device, grid: Option<Grid>) -> Result<&dyn Executable, Error> {
-        let key = self.key(device, grid.map(Grid::checked).transpose()?.map(|(_, threads)| threads));
-        Ok(&*device.compiled(key, || self.translate(device, key))?.executable)
+        let key = self.key(grid.map(Grid::checked).transpose()?.map(|(_, threads)| threads));
+        Ok(&*device.compiled(key, |block| self.translate(device, block))?.executable)
     }
 
     /// For a grid kernel, a block has `threads`.
     #[inline]
-    pub(super) fn key(self, device: &Device, threads: Option<[u32; 3]>) -> KernelKey {
-        let identity = (self.identity)();
-        (identity, threads.map(|threads| device.block_shape(identity, threads)))
+    pub(super) fn key(self, threads: Option<[u32; 3]>) -> KernelKey {
+        ((self.identity)(), threads)
     }
 
-    pub(super) fn translate(self, device: &Device, (_, block): KernelKey) -> Result<Module, Diagnostic> {
+    pub(super) fn translate(self, device: &Device, block: Option<BlockShape>) -> Result<Module, Diagnostic> {
         let kernel = (self.describe)();
         let kernel = Kernel { options: Options { block, ..kernel.options }, ..kernel };
         front::translate(&kernel, &library::routines(), device.backend().audience())
