@@ -1,7 +1,7 @@
 //! Removes instructions, results and loop parameters that nothing with an effect depends on.
 
 use super::*;
-use cranelift_entity::{EntitySet, SecondaryMap};
+use cranelift_entity::{EntityRef, SecondaryMap};
 use rustc_hash::FxHashMap;
 
 struct Liveness<'a> {
@@ -12,28 +12,27 @@ struct Liveness<'a> {
     loop_params: FxHashMap<Value, (Inst, usize)>,
     /// Each exit to a target, with the construct whose region it ends.
     exits: FxHashMap<Target, Vec<(Option<Inst>, &'a Exit)>>,
-    insts: EntitySet<Inst>,
-    values: EntitySet<Value>,
+    insts: SecondaryMap<Inst, bool>,
+    values: SecondaryMap<Value, bool>,
     pending_insts: Vec<Inst>,
     pending_values: Vec<Value>,
 }
 
 impl<'a> Liveness<'a> {
     fn of(function: &'a Function) -> Self {
-        let (parents, loop_params, exits, insts, values, pending_insts, pending_values) = Default::default();
+        let (loop_params, exits, pending_insts, pending_values) = Default::default();
+        let (parents, insts, values) = (filled(&function.insts), filled(&function.insts), filled(&function.values));
         let mut this = Self { function, parents, loop_params, exits, insts, values, pending_insts, pending_values };
         this.survey(&function.body, None);
         this.keep_ending(&function.body);
         this.keep_exits(Label::FUNCTION);
         (0..function.results.len()).for_each(|position| this.keep_passed(Target::Break(Label::FUNCTION), position));
         loop {
-            match (this.pending_values.pop(), this.pending_insts.pop()) {
-                (None, None) => return this,
-                (value, inst) => {
-                    value.into_iter().for_each(|value| this.keep_value(value));
-                    inst.into_iter().for_each(|inst| this.keep_inst(inst));
-                }
+            while let Some(value) = this.pending_values.pop() {
+                this.keep_value(value);
             }
+            let Some(inst) = this.pending_insts.pop() else { return this };
+            this.keep_inst(inst);
         }
     }
 
@@ -56,12 +55,12 @@ impl<'a> Liveness<'a> {
     }
 
     fn keep_value(&mut self, value: Value) {
-        if !self.values.insert(value) {
+        if std::mem::replace(&mut self.values[value], true) {
             return;
         }
         if let Some(inst) = self.function.values[value].inst {
             let data = &self.function[inst];
-            self.pending_insts.push(inst);
+            self.keep_inst(inst);
             if let Some(label) = data.op.label() {
                 // The builder numbers an instruction's results in a row.
                 self.keep_passed(Target::Break(label), (value.0 - data.results[0].0) as usize);
@@ -74,13 +73,15 @@ impl<'a> Liveness<'a> {
     }
 
     fn keep_inst(&mut self, inst: Inst) {
-        if !self.insts.insert(inst) {
+        if std::mem::replace(&mut self.insts[inst], true) {
             return;
         }
         let data = &self.function[inst];
-        self.pending_insts.extend(self.parents[inst]);
+        if let Some(parent) = self.parents[inst].filter(|&parent| !self.insts[parent]) {
+            self.pending_insts.push(parent);
+        }
         if !matches!(data.op, Op::Loop(_)) {
-            self.pending_values.extend(&data.operands);
+            data.operands.iter().filter(|&&operand| !self.values[operand]).for_each(|&it| self.pending_values.push(it));
         }
         if let Some(label) = data.op.label() {
             self.keep_exits(label);
@@ -104,16 +105,23 @@ impl<'a> Liveness<'a> {
     }
 }
 
+/// A map with room for each of `entities`.
+fn filled<K: EntityRef, V: Clone + Default>(entities: &PrimaryMap<K, impl Sized>) -> SecondaryMap<K, V> {
+    let mut map = SecondaryMap::new();
+    map.resize(entities.len());
+    map
+}
+
 struct Sweeper {
-    insts: EntitySet<Inst>,
-    values: EntitySet<Value>,
+    insts: SecondaryMap<Inst, bool>,
+    values: SecondaryMap<Value, bool>,
     /// The values that receive what is passed to each target.
     receivers: FxHashMap<Target, Values>,
 }
 
 impl Sweeper {
     fn region(&mut self, insts: &mut PrimaryMap<Inst, InstData>, region: &mut Region) {
-        region.insts.retain(|&inst| self.insts.contains(inst) || matches!(insts[inst].op, Op::Cold | Op::Declare(_)));
+        region.insts.retain(|&inst| self.insts[inst] || matches!(insts[inst].op, Op::Cold | Op::Declare(_)));
         for &inst in &region.insts {
             let data = &mut insts[inst];
             let Some(label) = data.op.label() else { continue };
@@ -133,13 +141,13 @@ impl Sweeper {
 
     fn receive(&mut self, target: Target, receivers: &mut Values) {
         self.receivers.insert(target, receivers.clone());
-        receivers.retain(|value| self.values.contains(*value));
+        receivers.retain(|value| self.values[*value]);
     }
 
     fn pass(&self, target: Target, values: &mut Values) {
         if let Some(receivers) = self.receivers.get(&target) {
             let mut receivers = receivers.iter();
-            values.retain(|_| receivers.next().is_some_and(|&receiver| self.values.contains(receiver)));
+            values.retain(|_| receivers.next().is_some_and(|&receiver| self.values[receiver]));
         }
     }
 }

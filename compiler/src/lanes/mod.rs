@@ -102,7 +102,7 @@ pub fn lower(plan: &Plan, id: FunctionId, dimensions: usize, variant: Variant, e
     let (wide, frame, mut remarks) = driver::build(module, id, dimensions, variant, emitter);
     module.check(&wide);
     let zone = if variant.general { Zone::General } else { Zone::Hot };
-    let wide = passes::promote_variables(&wide);
+    let wide = if wide.variables.is_empty() { wide } else { passes::promote_variables(&wide) };
     let function = legalise::legalise(&wide, emitter, frame.lane_scratch(), &mut remarks, zone);
     module.check(&function);
     Lowered { function, frame_bytes: frame.bytes(), remarks }

@@ -11,7 +11,7 @@ impl<'a, F: FnMut(&mut Copier<'a>, &mut Builder, &'a InstData, &[Value]) -> Opti
 
 /// A copy of `source` with `hook` applied.
 pub fn rewrite<'a>(source: &'a Function, mut hook: impl Hook<'a>) -> Function {
-    let mut builder = Builder::new(source.name);
+    let mut builder = Builder::like(source);
     let params: Values = source.body.params.iter().map(|&param| builder.parameter(source.ty(param))).collect();
     let results = copy_call(&mut builder, source, &params, &mut hook);
     builder.break_to(Label::FUNCTION, &results);
@@ -51,7 +51,9 @@ impl<'a> Copier<'a> {
     }
 
     pub fn values(&self, values: &[Value]) -> Values {
-        values.iter().map(|&value| self.values[value].expect("a value is used before it is copied")).collect()
+        let mut values = Values::from_slice(values);
+        values.iter_mut().for_each(|value| *value = self.values[*value].expect("a value is used before it is copied"));
+        values
     }
 
     pub fn bind(&mut self, builder: &mut Builder, old: &[Value], new: &[Value]) {
@@ -161,7 +163,9 @@ impl<'a> Copier<'a> {
             Op::Set(variable) => Op::Set(self.variables[&variable]),
             _ => data.op.clone(),
         };
-        let types: smallvec::SmallVec<[Type; 2]> = data.results.iter().map(|&value| self.source.ty(value)).collect();
-        builder.inst(op, operands, &types)
+        match data.results[..] {
+            [result] => builder.inst(op, operands, &[self.source.ty(result)]),
+            ref results => builder.inst(op, operands, &Vec::from_iter(results.iter().map(|&it| self.source.ty(it)))),
+        }
     }
 }

@@ -9,7 +9,7 @@ use rustc_hash::FxHashMap;
 use std::collections::BTreeSet;
 
 pub fn promote_variables(source: &Function) -> Function {
-    let mut builder = Builder::new(source.name);
+    let mut builder = Builder::like(source);
     let mut promoter = Promoter { carried: FxHashMap::default(), current: SecondaryMap::new() };
     promoter.survey(source, &source.body);
     let params: Values = source.body.params.iter().map(|&param| builder.parameter(source.ty(param))).collect();

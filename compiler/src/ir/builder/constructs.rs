@@ -88,7 +88,7 @@ impl Builder {
         if !self.is_reachable() {
             return;
         }
-        let values: Values = values.iter().map(|&value| self.refine(value)).collect();
+        let values = self.refined(values);
         if let Target::Break(label) = target {
             let frame = self.frames.iter_mut().rev().find(|frame| frame.op.label() == Some(label));
             frame.expect("a break out of a construct that is not open").breaks.push(values.clone());
@@ -165,7 +165,7 @@ impl Builder {
         if self.known(condition).is_some() {
             return;
         }
-        self.facts.insert(condition, holds);
+        self.facts[condition] = Some(holds);
         self.frame_mut().facts.push(condition);
         match (self.function.definition(condition), holds) {
             (Some((Op::Unary(UnaryOp::Not), &[a])), _) => self.learn(a, !holds),
@@ -179,14 +179,14 @@ impl Builder {
 
     fn unlearn(&mut self, facts: Vec<Value>) {
         for fact in facts {
-            self.facts.remove(&fact);
+            self.facts[fact] = None;
         }
     }
 
     fn open(&mut self, op: fn(Label) -> Op, operands: &[Value], params: &[Type]) -> (Label, Values) {
         let label = Label(self.labels);
         self.labels += 1;
-        let operands = operands.iter().map(|&value| self.refine(value)).collect();
+        let operands = self.refined(operands);
         let frame = Frame::new(op(label), operands, self.scopes.open(Depth(self.frames.len())), self.is_reachable());
         self.frames.push(Frame { location: self.location, ..frame });
         let params: Values = params.iter().map(|&ty| self.value(ty, None, self.depth())).collect();

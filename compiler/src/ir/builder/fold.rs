@@ -6,17 +6,21 @@ use BinaryOp::*;
 impl Builder {
     /// What `value` is here, given the branches that were taken.
     pub(super) fn refine(&mut self, value: Value) -> Value {
-        if self.ty(value) == Scalar::Bool.into()
-            && let Some(&holds) = self.facts.get(&value)
-        {
+        if let Some(holds) = self.facts[value].filter(|_| self.ty(value) == Scalar::Bool.into()) {
             return self.constant(Scalar::Bool, holds.into());
         }
         match self.function.definition(value) {
-            Some((Op::Select, &[condition, yes, no])) if self.facts.contains_key(&condition) => {
-                self.refine(if self.facts[&condition] { yes } else { no })
+            Some((Op::Select, &[condition, yes, no])) if let Some(holds) = self.facts[condition] => {
+                self.refine(if holds { yes } else { no })
             }
             _ => value,
         }
+    }
+
+    pub(super) fn refined(&mut self, values: &[Value]) -> Values {
+        let mut values = Values::from_slice(values);
+        values.iter_mut().for_each(|value| *value = self.refine(*value));
+        values
     }
 
     pub(super) fn is_undefined(&self, value: Value) -> bool {
@@ -26,11 +30,12 @@ impl Builder {
     /// A simpler value that equals the operation's result, if there is one.
     pub(super) fn fold(&mut self, op: &Op, operands: &[Value], ty: Type) -> Option<Value> {
         if op.is_lanewise()
-            && let Some(bits) =
-                operands.iter().map(|&v| self.function.constant(v)).collect::<Option<SmallVec<[u64; 3]>>>()
+            && operands.iter().all(|&operand| self.function.constant(operand).is_some())
             && let from = self.ty(operands[operands.len() - 1])
             && from.lanes == ty.lanes
         {
+            let bits: SmallVec<[u64; 3]> =
+                operands.iter().filter_map(|&operand| self.function.constant(operand)).collect();
             return Some(self.constant(ty, op.apply(from.scalar, ty.scalar, &bits)));
         }
         let simpler = match (op, operands) {
@@ -112,12 +117,12 @@ impl Builder {
         }
         let (least, greatest) = (Some(scalar.wrap(scalar.least())), Some(scalar.wrap(scalar.greatest())));
         let (negated, x, y) = op.negated(a, b);
-        let negated = Key { op: Op::Compare(negated), operands: smallvec![x, y], ty, written: 0 };
+        let negated = Op::Compare(negated);
         let holds = match op {
             _ if a == b => matches!(op, Eq | Le),
             Lt if right == least || left == greatest => false,
             Le if left == least || right == greatest => true,
-            _ => !*self.facts.get(&self.lookup(&negated)?)?,
+            _ => !self.facts[self.lookup(fingerprint(&negated, &[x, y], ty), &negated, &[x, y], ty)?]?,
         };
         Some(self.constant(ty, holds.into()))
     }

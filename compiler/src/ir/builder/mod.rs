@@ -9,21 +9,22 @@ mod scope;
 
 use super::*;
 use constructs::Frame;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHasher};
 use scope::{Scope, Scopes};
 use smallvec::smallvec;
+use std::hash::{Hash, Hasher};
 
 /// How many constructs are open around a point. It names one of the open regions.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Depth(usize);
 
-/// What two instructions have in common if one can stand for the other.
+/// What two reads have in common if one can stand for the other.
 #[derive(PartialEq, Eq, Hash)]
-struct Key {
+struct Read {
     op: Op,
     operands: Values,
     ty: Type,
-    /// For a read, the time of the last write that it could see.
+    /// The time of the last write that it could see.
     written: u32,
 }
 
@@ -43,8 +44,10 @@ pub struct Builder {
     labels: u32,
     scopes: Scopes,
     homes: PrimaryMap<Value, Scope>,
-    shared: FxHashMap<Key, (Value, Scope)>,
-    facts: FxHashMap<Value, bool>,
+    /// The latest pure instruction with each [`fingerprint`].
+    computed: FxHashMap<u64, Value>,
+    reads: FxHashMap<Read, (Value, Scope)>,
+    facts: SecondaryMap<Value, Option<bool>>,
     clock: u32,
     written: FxHashMap<State, u32>,
     anything_written: u32,
@@ -69,13 +72,24 @@ impl Builder {
             labels: 1,
             scopes,
             homes: PrimaryMap::new(),
-            shared: FxHashMap::default(),
-            facts: FxHashMap::default(),
+            computed: FxHashMap::default(),
+            reads: FxHashMap::default(),
+            facts: SecondaryMap::new(),
             clock: 0,
             written: FxHashMap::default(),
             anything_written: 0,
             keeps_operations: false,
         }
+    }
+
+    /// Starts a function that will be about as large as `source`.
+    pub fn like(source: &Function) -> Self {
+        let (mut builder, values) = (Self::new(source.name), source.values.len());
+        builder.function.insts.reserve(source.insts.len());
+        builder.function.values.reserve(values);
+        builder.homes.reserve(values);
+        builder.computed.reserve(values);
+        builder
     }
 
     /// Stops it from trading an operation for others, once they have been chosen to suit a machine.
@@ -112,7 +126,7 @@ impl Builder {
 
     /// The bits of `value`, if they are known here.
     pub fn known(&self, value: Value) -> Option<u64> {
-        self.function.constant(value).or_else(|| self.facts.get(&value).map(|&holds| holds.into()))
+        self.function.constant(value).or_else(|| self.facts[value].map(u64::from))
     }
 
     /// Gives `value` the user's name, unless it has one.
@@ -145,12 +159,12 @@ impl Builder {
         if !self.is_reachable() {
             return results.iter().map(|&ty| self.undefined(ty)).collect();
         }
-        let operands: Values = operands.iter().map(|&operand| self.refine(operand)).collect();
+        let operands = self.refined(operands);
         match op {
             _ if op.is_pure() => {
                 let value =
                     self.fold(&op, &operands, results[0]).unwrap_or_else(|| self.pure(op, operands, results[0]));
-                return smallvec![self.refine(value)];
+                return one(self.refine(value));
             }
             Op::Load(Access { memory, .. }) | Op::Register(RegisterOp::Load(Address { memory: Some(memory), .. })) => {
                 return smallvec![self.read(State::Memory(memory), op, operands, results[0])];
@@ -208,27 +222,29 @@ impl Builder {
 
     fn append(&mut self, depth: Depth, op: Op, operands: Values, results: &[Type], regions: Vec<Region>) -> Values {
         let inst = self.function.insts.next_key();
-        let results: Values = results.iter().map(|&ty| self.value(ty, Some(inst), depth)).collect();
-        self.function.insts.push(InstData { op, operands, results: results.clone(), regions, location: self.location });
+        let results = match *results {
+            [ty] => one(self.value(ty, Some(inst), depth)),
+            _ => results.iter().map(|&ty| self.value(ty, Some(inst), depth)).collect(),
+        };
+        let data = InstData { op, operands, results: Values::from_slice(&results), regions, location: self.location };
+        self.function.insts.push(data);
         self.frames[depth.0].region.insts.push(inst);
         results
     }
 
-    fn lookup(&self, key: &Key) -> Option<Value> {
-        self.shared.get(key).filter(|(_, scope)| self.scopes.depth(*scope).is_some()).map(|&(value, _)| value)
-    }
-
-    fn share(&mut self, key: Key, depth: impl FnOnce(&Self, &[Value]) -> Depth) -> Value {
-        self.lookup(&key).unwrap_or_else(|| {
-            let depth = depth(self, &key.operands);
-            let value = self.append(depth, key.op.clone(), key.operands.clone(), &[key.ty], Vec::new())[0];
-            self.shared.insert(key, (value, self.frames[depth.0].scope));
-            value
-        })
+    /// The visible result of the pure `op`, whose fingerprint is `print`.
+    fn lookup(&self, print: u64, op: &Op, operands: &[Value], ty: Type) -> Option<Value> {
+        let is_same = |value| self.function.definition(value) == Some((op, operands)) && self.ty(value) == ty;
+        self.computed.get(&print).copied().filter(|&value| self.depth_of(value).is_some() && is_same(value))
     }
 
     fn pure(&mut self, op: Op, operands: Values, ty: Type) -> Value {
-        self.share(Key { op, operands, ty, written: 0 }, Self::placement)
+        let print = fingerprint(&op, &operands, ty);
+        self.lookup(print, &op, &operands, ty).unwrap_or_else(|| {
+            let value = self.append(self.placement(&operands), op, operands, &[ty], Vec::new())[0];
+            self.computed.insert(print, value);
+            value
+        })
     }
 
     /// Just outside the outermost loop in which `operands` do not change. Nothing leaves a cold region, where it costs
@@ -246,7 +262,13 @@ impl Builder {
 
     fn read(&mut self, state: State, op: Op, operands: Values, ty: Type) -> Value {
         let written = self.written.get(&state).map_or(0, |&time| time).max(self.anything_written);
-        self.share(Key { op, operands, ty, written }, |builder, _| builder.depth())
+        let read = Read { op, operands, ty, written };
+        if let Some(&(value, _)) = self.reads.get(&read).filter(|(_, scope)| self.scopes.depth(*scope).is_some()) {
+            return value;
+        }
+        let value = self.append(self.depth(), read.op.clone(), read.operands.clone(), &[ty], Vec::new())[0];
+        self.reads.insert(read, (value, self.frame().scope));
+        value
     }
 
     /// Notes a write of the last of `operands`, which `read` with the others would now give back.
@@ -254,14 +276,27 @@ impl Builder {
         let (&value, place) = operands.split_last().expect("a value to write");
         self.clock += 1;
         self.written.insert(state, self.clock);
-        let key = Key { op: read, operands: place.into(), ty: self.ty(value), written: self.clock };
-        self.shared.insert(key, (value, self.frame().scope));
+        let key = Read { op: read, operands: place.into(), ty: self.ty(value), written: self.clock };
+        self.reads.insert(key, (value, self.frame().scope));
     }
 
     fn forget_reads(&mut self) {
         self.clock += 1;
         self.anything_written = self.clock;
     }
+}
+
+/// A hash of a pure instruction. Two that have the same one are merely not shared.
+fn fingerprint(op: &Op, operands: &[Value], ty: Type) -> u64 {
+    let mut hasher = FxHasher::default();
+    (op, ty).hash(&mut hasher);
+    operands.iter().for_each(|operand| operand.hash(&mut hasher));
+    hasher.finish()
+}
+
+/// A list of just `value`, made with no loop.
+fn one(value: Value) -> Values {
+    Values::from_buf_and_len([value; 4], 1)
 }
 
 /// Shorthands for [`Builder::inst`], each named after its [`Op`].
