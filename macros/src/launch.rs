@@ -66,7 +66,13 @@ pub fn function(context: &Context, kernel: &ItemFn, options: TokenStream) -> Res
         GenericParam::Type(TypeParam { ident, .. }) | GenericParam::Const(ConstParam { ident, .. }) => Some(ident),
         GenericParam::Lifetime(_) => None,
     });
+    let lifetimeless: Vec<_> = lifetimeless.collect();
     let entry = quote!(Self::entry::<#(#lifetimeless),*>());
+    // The first is less for rustc to compile.
+    let identity = match lifetimeless[..] {
+        [] => quote!(::core::any::TypeId::of::<Self>),
+        _ => quote!(#support::identity_of(#describe)),
+    };
     // A closure's type has no name, so only an argument can give it.
     let without_arguments = quote!(#generics(#device: &#lanecast::Device, #grid_parameter #(_: &#closures),*));
     // What is `#[inline]` costs no machine code unless it is used.
@@ -103,7 +109,7 @@ pub fn function(context: &Context, kernel: &ItemFn, options: TokenStream) -> Res
                 <#result as #support::Reflect>::ty,
                 #support::Options { #options },
             );
-            #support::Entry::new(#describe, #describe)
+            #support::Entry { identity: #identity, describe: #describe }
         }
     })
 }

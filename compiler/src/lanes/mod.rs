@@ -99,10 +99,12 @@ pub struct Lowered {
 /// Lowers the host steps, or a dispatch over `dimensions` dimensions.
 pub fn lower(plan: &Plan, id: FunctionId, dimensions: usize, variant: Variant, emitter: &dyn Emitter) -> Lowered {
     let module = plan.module();
-    let (wide, frame, mut remarks) = driver::build(module, id, dimensions, variant, emitter);
+    let (mut wide, frame, mut remarks) = driver::build(module, id, dimensions, variant, emitter);
     module.check(&wide);
     let zone = if variant.general { Zone::General } else { Zone::Hot };
-    let wide = if wide.variables.is_empty() { wide } else { passes::promote_variables(&wide) };
+    if !wide.variables.is_empty() {
+        wide = passes::promote_variables(&wide);
+    }
     let function = legalise::legalise(&wide, emitter, frame.lane_scratch(), &mut remarks, zone);
     module.check(&function);
     Lowered { function, frame_bytes: frame.bytes(), remarks }

@@ -9,17 +9,18 @@ use std::any::TypeId;
 /// One instance of a kernel.
 #[derive(Clone, Copy)]
 pub struct Entry {
-    identity: fn() -> TypeId,
-    describe: fn() -> Kernel,
+    /// That of a type, which is the same in every crate that uses the instance. A function's address is not.
+    pub identity: fn() -> TypeId,
+    pub describe: fn() -> Kernel,
+}
+
+/// For the closure that describes a generic kernel, whose parameters may have lifetimes.
+#[inline]
+pub fn identity_of<F>(_: F) -> fn() -> TypeId {
+    typeid::of::<F>
 }
 
 impl Entry {
-    /// Both arguments are one closure. Its type is the same in every crate that uses the instance, and its address is not.
-    #[inline]
-    pub fn new<F>(_: F, describe: fn() -> Kernel) -> Self {
-        Self { identity: typeid::of::<F>, describe }
-    }
-
     pub fn compile(self, device: &Device, grid: Option<Grid>) -> Result<(), Error> {
         self.executable(device, grid)?.finish_compiling()
     }

@@ -49,6 +49,10 @@ impl Vectoriser<'_, '_> {
         let mut base = self.output.base(place.memory, self.gang);
         let builder = self.builder();
         let (mut terms, mut pending, mut constant) = (Vec::new(), vec![index], i128::from(place.offset));
+        // A memory in the frame then needs no register of its own.
+        if let Some((Op::Binary(Add), &[frame, offset])) = builder.function().definition(base) {
+            (base, constant) = (frame, constant + builder.function().int_constant(offset).expect("an offset"));
+        }
         while let Some(term) = pending.pop() {
             match builder.function().definition(term) {
                 Some((&Op::Const(bits), _)) => constant += i128::from(bits.wrapping_mul(place.stride) as i64),
