@@ -10,9 +10,7 @@ pub trait Backend: Send + Sync {
     fn compile(&self, module: Module) -> Result<Box<dyn Executable>, Error>;
 
     /// What the front end should know of it.
-    fn audience(&self) -> Audience {
-        if self.adapter().is_some() { Audience::Gpu } else { Audience::Cpu }
-    }
+    fn audience(&self) -> Audience;
 
     /// Whether it updates the host's atomics where they are, so that other threads may use them meanwhile.
     fn shares_host_atomics(&self) -> bool {

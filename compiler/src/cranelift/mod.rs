@@ -67,6 +67,7 @@ impl Emitter for Cranelift {
             }
             Op::Binary(Mul) => !is_vector || to.bytes() > 1,
             Op::Binary(SaturatingAdd | SaturatingSub) => is_vector && to.bytes() <= 2,
+            Op::Float(_) => false,
             Op::MulAdd(Fusion::Optional) => self.isa.has_native_fma(),
             Op::Cast if from.scalar.is_float() => to.is_float() || to == I32 || (to == I64 && !is_vector),
             Op::Cast if to.is_float() => from.scalar == if is_vector { I32 } else { I64 },

@@ -8,11 +8,33 @@ use crate::ir::{self, Note, Op, OwnWgsl};
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Audience {
     /// It needs nothing special.
-    Cpu,
+    Cpu(Arithmetic),
     /// It can run a function's own WGSL.
     Gpu,
     /// It looks for races, and so needs [`Note`]s.
     Checker,
+}
+
+/// What the transcendental functions can count on. Each has all of those before it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Arithmetic {
+    /// Nothing.
+    Plain,
+    /// Every `MulAdd` is fused, nothing is reordered even under `fast_math`, and division is quick.
+    Fused,
+    /// It has [`Op::Float`].
+    Tables,
+}
+
+impl Audience {
+    /// The checker has it all, so that every form can be tested on any machine.
+    pub(super) fn arithmetic(self) -> Arithmetic {
+        match self {
+            Self::Cpu(arithmetic) => arithmetic,
+            Self::Gpu => Arithmetic::Plain,
+            Self::Checker => Arithmetic::Tables,
+        }
+    }
 }
 
 impl Evaluator<'_> {

@@ -20,6 +20,7 @@ mod expr;
 mod grid;
 mod grouping;
 mod interface;
+mod maths;
 mod message;
 mod object;
 mod operator;
@@ -34,7 +35,7 @@ pub mod syntax;
 mod value;
 mod witness;
 
-pub use audience::Audience;
+pub use audience::{Arithmetic, Audience};
 pub use witness::*;
 
 use crate::ir::{self, Builder, FaultData, MessagePart, Module, Op, Scalar};
@@ -107,6 +108,7 @@ struct Evaluator<'a> {
     /// Where the call is that the innermost `let` gives a name, and that name.
     declaration: Option<(Location, Option<&'static str>)>,
     captures: Vec<capture::Capture>,
+    askers: maths::Askers,
     /// The slice arguments that no parameter has been given yet, last first.
     slices: Vec<value::Place>,
     /// Which syntax is being evaluated, and by way of which calls. It is the same in every pass.
@@ -148,6 +150,7 @@ impl<'a> Evaluator<'a> {
             thread: None,
             declaration: None,
             captures: Vec::new(),
+            askers: FxHashMap::default(),
             slices: Vec::new(),
             site,
             steps: 0,

@@ -43,7 +43,7 @@ impl Evaluator<'_> {
     }
 
     /// The lanes of a vector, the fields of a record, or the elements of a small array.
-    fn parts(&mut self, whole: &Value) -> Vec<Value> {
+    pub(super) fn parts(&mut self, whole: &Value) -> Vec<Value> {
         match whole {
             &Value::Leaf(vector) => self.builder.unpack(vector).into_iter().map(Value::Leaf).collect(),
             Value::Record(_, parts) | Value::Array(parts) => parts.to_vec(),

@@ -21,6 +21,7 @@ impl Evaluator<'_> {
                 return self.parts_primitive(primitive, &operands);
             }
             Primitive::Grid(primitive) => return self.grid_primitive(primitive, &operands),
+            Primitive::Maths(primitive) => return self.maths_primitive(primitive, &operands),
             Primitive::Same => return Ok(operands.remove(0)),
             Primitive::NewAtomic => return Ok(new_atomic(operands.remove(0))),
             Primitive::Atomic(op) => return self.atomic(op, &operands[0], &operands[1..]),

@@ -139,6 +139,8 @@ pub struct Storage {
     homes: usize,
     /// The slots that cannot be variables, because other activations refer to them or iterations share their atomics.
     shared: FxHashSet<SlotId>,
+    /// Where `HasPartner` holds.
+    pub partnered: FxHashSet<Site>,
 }
 
 impl Storage {

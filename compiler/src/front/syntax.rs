@@ -1,6 +1,7 @@
 //! What the macros write for each function: its syntax, and the tables that only rustc can fill in.
 #![allow(missing_docs)]
 
+use super::Arithmetic;
 use crate::ir::{AtomicOp, BarrierScope, BinaryOp, Fusion, UnaryOp};
 pub use lanecast_syntax::*;
 use std::{ops::Deref, sync::OnceLock};
@@ -93,10 +94,28 @@ pub enum Primitive {
     AsIteration,
     /// `body, indices...`. Gives what the body does. A fault in it names these in place of the innermost parallel loop's.
     NameIteration,
+    Maths(MathsPrimitive),
     /// Only in a grid kernel.
     Grid(GridPrimitive),
     /// Refuses the kernel with this message, if the front end gets here.
     Refuse(&'static str),
+}
+
+/// What the transcendental functions can ask for. Each variant lists its operands.
+#[derive(Clone, Copy)]
+pub enum MathsPrimitive {
+    /// Whether the device has at least this.
+    Has(Arithmetic),
+    /// `scalar`. Whether it is known by now.
+    IsConstant,
+    /// `scalar, flag`, the last a constant. Whether the kernel asks this of the same scalar with the other flag too.
+    HasPartner,
+    /// This and the rest are [`FloatOp`](crate::ir::FloatOp)s, and need [`Arithmetic::Tables`].
+    Exponent,
+    Significand,
+    Scale,
+    /// `a, entries`, the last a tuple of constants.
+    Entry,
 }
 
 /// What a thread of a grid kernel can ask for. Each variant lists its operands.
@@ -123,6 +142,7 @@ pub enum Coordinate {
 
 /// The names that a [`Primitive`] is written with.
 pub mod primitives {
-    pub use super::{Coordinate::*, GridPrimitive::*, Primitive::*};
+    pub use super::{Coordinate::*, GridPrimitive::*, MathsPrimitive::*, Primitive::*};
+    pub use crate::front::Arithmetic::*;
     pub use crate::ir::{AtomicOp::*, BarrierScope, BinaryOp::*, Fusion::*, UnaryOp::*};
 }

@@ -7,6 +7,7 @@
 mod arithmetic;
 mod atomic;
 mod builder;
+mod float;
 mod log;
 mod print;
 mod register;
@@ -18,6 +19,7 @@ mod verify;
 pub use arithmetic::{BinaryOp, CompareOp, Fusion, UnaryOp};
 pub use atomic::AtomicOp;
 pub use builder::{Builder, Depth};
+pub use float::FloatOp;
 pub use log::{Log, Print};
 pub use register::{Address, RegisterOp};
 pub use types::{Scalar, Type};
@@ -383,6 +385,8 @@ pub enum Op {
     Compare(CompareOp),
     /// `a, b, c`. Gives `a * b + c`, for floats.
     MulAdd(Fusion),
+    /// Found only in a module for a device that has it.
+    Float(FloatOp),
     /// `condition, yes, no`. The condition is one `Bool`, or one for each lane.
     Select,
     /// `a`. Rust's `as`, lane by lane. Nothing is cast to `Bool`, and a `Bool` only to an integer.
@@ -482,7 +486,7 @@ impl Op {
     /// Whether it is pure, and each lane of its result depends only on that lane of its operands.
     pub fn is_lanewise(&self) -> bool {
         use Op::*;
-        matches!(self, Unary(_) | Binary(_) | Compare(_) | MulAdd(_) | Select | Cast | Bitcast)
+        matches!(self, Unary(_) | Binary(_) | Compare(_) | MulAdd(_) | Float(_) | Select | Cast | Bitcast)
     }
 
     /// Whether it must run even if nothing uses its results. A construct has only the effects of what it holds.
@@ -504,6 +508,7 @@ impl Op {
             (Self::Binary(op), &[a, b]) => op.apply(from, a, b),
             (Self::Compare(op), &[a, b]) => op.apply(from, a, b).into(),
             (Self::MulAdd(_), &[a, b, c]) => arithmetic::mul_add(from, a, b, c),
+            (Self::Float(op), _) => op.apply(from, operands),
             (Self::Select, &[condition, yes, no]) => [no, yes][condition as usize],
             (Self::Cast, &[a]) => arithmetic::cast(from, to, a),
             (Self::Bitcast, &[a]) => a,

@@ -36,6 +36,7 @@ impl Display for Op {
             Self::Unary(op) => format!("{op:?}"),
             Self::Binary(op) => format!("{op:?}"),
             Self::Compare(op) => format!("{op:?}"),
+            Self::Float(FloatOp::Entry(entries)) => format!("entry of {}", entries.len()),
             Self::Load(access) => format!("load {}", place(*access)),
             Self::Store(access) => format!("store {}", place(*access)),
             Self::Atomic(op, access) => format!("atomic {op:?} {}", place(*access)),

@@ -132,6 +132,7 @@ impl Verifier<'_> {
             (Op::Binary(op), [a, b], [ty]) => a == ty && b == ty && op.accepts(ty.scalar),
             (Op::Compare(_), [a, b], [ty]) => a == b && *ty == a.with(Scalar::Bool),
             (Op::MulAdd(_), [a, b, c], [ty]) => [a, b, c] == [ty; 3] && ty.scalar.is_float(),
+            (Op::Float(op), _, [ty]) => operands == vec![*ty; op.arity()] && ty.scalar.is_float(),
             (Op::Select, [condition, a, b], [ty]) => {
                 a == ty && b == ty && [bool, ty.with(Scalar::Bool)].contains(condition)
             }

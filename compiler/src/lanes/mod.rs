@@ -17,7 +17,7 @@ pub use remarks::explain;
 pub use sharing::{Accumulator, Sharing, atomic_memories};
 pub use work::{Work, estimate_work};
 
-use crate::{Plan, explain::Zone, ir::*, passes};
+use crate::{Plan, explain::Zone, front::Arithmetic, ir::*, passes};
 use remarks::Remarks;
 
 /// Turns register-wide IR into one machine's code.
@@ -34,6 +34,16 @@ pub trait Emitter: Send + Sync {
     /// Whether it takes `op` from `from`, the type of the last operand, to `to`. It is asked about the lane-wise
     /// operations, `Truncate`, `ShiftAll`, and masked memory access. It must take the others.
     fn has(&self, op: &Op, from: Type, to: Scalar) -> bool;
+
+    /// What the front end may count on.
+    fn arithmetic(&self) -> Arithmetic {
+        let has = |op| self.has(&op, Scalar::F32.into(), Scalar::F32);
+        match (has(Op::MulAdd(Fusion::Optional)), has(Op::Float(FloatOp::Scale))) {
+            (true, true) => Arithmetic::Tables,
+            (true, false) => Arithmetic::Fused,
+            (false, _) => Arithmetic::Plain,
+        }
+    }
 
     /// Emits a function that takes and returns one `U64`, and has only operations that it [`has`](Emitter::has).
     fn emit(&self, function: &Function) -> Result<MachineCode, Unsupported>;

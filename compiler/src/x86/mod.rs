@@ -5,6 +5,7 @@
 //! on AVX-512, and on AVX2 a vector of 0 and -1.
 
 mod assemble;
+mod float;
 mod listing;
 mod machine;
 mod masks;
@@ -52,6 +53,7 @@ impl Emitter for X86 {
         let is_general = !from.is_vector() && !from.scalar.is_float();
         match op {
             Op::Select | Op::Bitcast | Op::MulAdd(_) | Op::Unary(Not) | Op::Binary(And | Or | Xor) => true,
+            Op::Float(_) => self.has_mask_registers(),
             Op::Unary(Neg | Abs) if to.is_float() => true,
             Op::Cast if from.scalar.is_float() == to.is_float() => true,
             Op::Cast if !from.is_vector() => from.scalar == Scalar::I64,

@@ -14,6 +14,7 @@ impl Selector<'_> {
         match (op, operands) {
             (&Op::Binary(op), &[a, b]) => self.vector_binary(op, a, b, scalar),
             (Op::MulAdd(_), &[a, b, c]) => self.mul_add(a, b, c, scalar),
+            (Op::Float(op), _) => self.float(op, operands, scalar),
             (Op::Select, &[condition, yes, no]) => self.blend(condition, yes, no, scalar),
             (Op::Unary(UnaryOp::Not), &[a]) => self.with_bits(Xor, a, Scalar::U64, u64::MAX),
             (Op::Unary(UnaryOp::Neg), &[a]) => self.with_bits(Xor, a, scalar, sign),

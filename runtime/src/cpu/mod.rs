@@ -16,6 +16,7 @@ mod tiles;
 use crate::backend::{Backend, Executable};
 use crate::{Error, Explanation, memory::MIN_ALIGN, slice::Slice, timer::Clock};
 use code::Code;
+use lanecast_compiler::front::Audience;
 use lanecast_compiler::ir::{FunctionId, Memory, MemoryKind, Module};
 use lanecast_compiler::lanes::{self, Accumulator, Emitter, Sharing, Variant};
 use lanecast_compiler::{Plan, SerialCode, cranelift::Cranelift, x86::X86};
@@ -92,6 +93,10 @@ impl Backend for Cpu {
             routines,
             compiling: Clock::default(),
         }))
+    }
+
+    fn audience(&self) -> Audience {
+        Audience::Cpu(self.emitter.arithmetic())
     }
 
     fn shares_host_atomics(&self) -> bool {

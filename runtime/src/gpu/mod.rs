@@ -15,6 +15,7 @@ pub use memory::Block;
 
 use crate::backend::{Adapter, Backend, Executable};
 use crate::{Error, pool::Pool, timer::Clock};
+use lanecast_compiler::front::Audience;
 use lanecast_compiler::{ir::Module, wgsl};
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::atomic::{AtomicU64, Ordering};
@@ -123,6 +124,10 @@ impl Gpu {
 impl Backend for Gpu {
     fn compile(&self, module: Module) -> Result<Box<dyn Executable>, Error> {
         Ok(Box::new(kernel::Kernel::new(self, module)?))
+    }
+
+    fn audience(&self) -> Audience {
+        Audience::Gpu
     }
 
     fn adapter(&self) -> Option<&dyn Adapter> {

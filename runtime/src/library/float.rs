@@ -119,7 +119,8 @@ impl<T: Float> T {
     }
 
     pub fn is_sign_negative(self) -> bool {
-        self.to_bits() >> (T::BITS - 1) != T::Unsigned::ZERO
+        let (single, double): (i32, i64) = (cast!(self.to_bits()), cast!(self.to_bits()));
+        if T::BITS == 32 { single < 0 } else { double < 0 }
     }
 
     pub fn is_sign_positive(self) -> bool {

@@ -70,6 +70,10 @@ fn angles<T: Float>() -> Vec<Spread<T>> {
         Box::new(move |seed| turns((28.0 * fraction(seed)).exp2().round())),
         Box::new(move |seed| T::from_f64(worst[seed % 2])),
         between(0.0, 13000.0),
+        // Just below where each device's short reduction ends, the angle that it leaves is greatest.
+        between(3e5, 5e5),
+        between(6e11, 1e12),
+        around(std::f64::consts::FRAC_PI_2, -30.0, -2.0),
     ]
 }
 
@@ -99,6 +103,9 @@ fn powers<T: Float>() -> Arguments<T> {
     let whole_if_negative = |x: f64, y: f64| if x < 0.0 { y.round() } else { y };
     let mut arguments = pairs(|x, spread| whole_if_negative(x, 1.2 * overflow::<T>() * spread / x.abs().ln()));
     arguments.extend(pairs::<T>(|x, spread| whole_if_negative(x, 40.0 * spread)));
+    arguments.extend(pairs::<T>(|x, spread| whole_if_negative(x, 16.0 * spread.signum() - spread)));
+    let near_one = (0..4 * samples()).map(|seed| (between::<T>(0.88, 1.15)(seed), 2.0 * fraction(!seed / 2) - 1.0));
+    arguments.extend(near_one.map(|(x, spread)| (x, T::from_f64(overflow::<T>() * spread / x.to_f64().ln()))));
     arguments
 }
 
@@ -215,6 +222,8 @@ functions! {
     rsqrt: |x, _| lanecast::rsqrt(x), |x, one| one / (unary!("sqrtq"))(x, one), single(logarithms());
     sin: |x, _| x.sin(), unary!("sinq"), single(angles());
     cos: |x, _| x.cos(), unary!("cosq"), single(angles());
+    sin_of_both: |x, _| x.sin_cos().0, unary!("sinq"), single(angles());
+    cos_of_both: |x, _| x.sin_cos().1, unary!("cosq"), single(angles());
     tan: |x, _| x.tan(), unary!("tanq"), single(angles());
     asin: |x, _| x.asin(), unary!("asinq"), single(vec![between(0.45, 0.75)]);
     acos: |x, _| x.acos(), unary!("acosq"), single(vec![between(0.45, 0.75)]);

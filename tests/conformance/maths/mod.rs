@@ -5,6 +5,7 @@ mod accuracy;
 mod exact;
 #[cfg(all(target_os = "linux", target_arch = "x86_64"))]
 mod exhaustive;
+mod forms;
 mod half;
 #[cfg(all(target_os = "linux", target_arch = "x86_64"))]
 mod quad;

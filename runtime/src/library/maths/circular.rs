@@ -2,9 +2,10 @@
 //!
 //! The number of quarter turns matters only modulo four, so it is kept in the top two bits of an integer.
 
-use super::coefficients::{COS, QUARTER_TURN, SIN, TAN, TWO_OVER_PI};
+use super::coefficients::{COS, HALF_TURN, QUARTER_TURN, SIN, TAN, TWO_OVER_PI, WAVE};
 use super::tools::{
-    flip_sign, fraction_mask, multiply_add, odd_series, of_width, part, polynomial, scale, shifted_integer,
+    Whole, at_least, at_most, flip_sign, fraction_mask, fuses, multiply_add, odd_series, of_width, part, polynomial,
+    round, round_product, scale, shifted_integer, whole,
 };
 use crate::__private::{Float, Number};
 use crate::library::number::cold;
@@ -13,27 +14,68 @@ use lanecast_macros::library;
 #[library(scalar)]
 impl<T: Float> T {
     pub fn sin(self) -> T {
-        self.sin_cos().0
+        if !stands_alone(self, true) {
+            return self.sin_cos().0;
+        }
+        let half_turns = round_product(self, T::FRAC_1_PI);
+        let sine = wave(less_half_turns(self, half_turns.0, T::ONE), half_turns);
+        unless_huge(self, sine, |reduced| sin_cos_of(self, reduced).0)
     }
 
     pub fn cos(self) -> T {
-        self.sin_cos().1
+        if !stands_alone(self, false) {
+            return self.sin_cos().1;
+        }
+        // It is the sine of an angle that is a quarter turn greater.
+        let half_turns = round(multiply_add(self, T::FRAC_1_PI, T::HALF));
+        let cosine = wave(less_half_turns(self, half_turns.0 - T::HALF, T::ONE), half_turns);
+        unless_huge(self, cosine, |reduced| sin_cos_of(self, reduced).1)
     }
 
     pub fn sin_cos(self) -> (T, T) {
-        let (turns, reduced) = reduce(self.abs(), false);
-        let square = reduced * reduced;
-        let (sine, cosine) = (odd_series(reduced, SIN), multiply_add(polynomial(square, COS), square, T::ONE));
-        let (sine, cosine) = if is_odd::<T>(turns) { (cosine, sine) } else { (sine, cosine) };
-        (flip_sign(sine, turns ^ self.to_bits()), flip_sign(cosine, turns + quarter_turn::<T>()))
+        with_reduced(self, false, |reduced| sin_cos_of(self, reduced))
     }
 
     pub fn tan(self) -> T {
-        let (turns, reduced) = reduce(self.abs(), true);
-        let tangent = odd_series(reduced, TAN);
-        let turned = -T::ONE / tangent;
-        flip_sign(if is_odd::<T>(turns) { turned } else { tangent }, self.to_bits())
+        with_reduced(self, true, |(turns, reduced)| {
+            let tangent = odd_series(reduced, TAN);
+            let turned = -T::ONE / tangent;
+            flip_sign(if is_odd::<T>(turns) { turned } else { tangent }, self.to_bits())
+        })
     }
+}
+
+/// The nearest number of quarter turns to an angle's magnitude, and the angle that is left.
+type Reduced<T> = (<T as Number>::Unsigned, T);
+
+/// Whether one polynomial over a half turn is best. It is not if the kernel wants both the sine and the cosine of `x`.
+#[library]
+fn stands_alone<T: Float>(x: T, is_sine: bool) -> bool {
+    fuses() && !has_partner(x, is_sine)
+}
+
+#[library]
+fn has_partner<T: Float>(x: T, is_sine: bool) -> bool {
+    primitive!(Maths(HasPartner), x, is_sine)
+}
+
+/// The sine of so many `half_turns` more than `x`, which is within a quarter turn of zero.
+#[library]
+fn wave<T: Float>(x: T, half_turns: Whole<T>) -> T {
+    // The first coefficient is negative, so the cube of -0 must be +0 for the sum to be -0.
+    let square = x * x;
+    let sine = multiply_add(polynomial(square, WAVE), multiply_add(x, square, T::ZERO), x);
+    // No sine may round above one. For `f32`, every angle has been tried.
+    let sine = if T::BITS == 32 { sine } else { at_least(at_most(sine, T::ONE), -T::ONE) };
+    bitcast!(sine.to_bits() ^ shifted_integer(half_turns, T::BITS - 1))
+}
+
+#[library]
+fn sin_cos_of<T: Float>(x: T, (turns, reduced): Reduced<T>) -> (T, T) {
+    let square = reduced * reduced;
+    let (sine, cosine) = (odd_series(reduced, SIN), multiply_add(polynomial(square, COS), square, T::ONE));
+    let (sine, cosine) = if is_odd::<T>(turns) { (cosine, sine) } else { (sine, cosine) };
+    (flip_sign(sine, turns ^ x.to_bits()), flip_sign(cosine, turns + quarter_turn::<T>()))
 }
 
 #[library]
@@ -46,29 +88,50 @@ fn is_odd<T: Float>(turns: T::Unsigned) -> bool {
     turns & quarter_turn::<T>() != T::Unsigned::ZERO
 }
 
-/// The nearest number of quarter turns to a positive `x`, and the angle that is left.
-///
-/// That is rounded twice, unless `is_careful`.
+/// `x - count * share * π`, where the device fuses and `share` is a power of two.
 #[library]
-fn reduce<T: Float>(x: T, is_careful: bool) -> (T::Unsigned, T) {
-    let whole = (x * T::FRAC_2_PI).round_ties_even();
-    let less_part = |angle: T, position: usize| multiply_add(whole, -part::<T, 4>(QUARTER_TURN, position), angle);
+fn less_half_turns<T: Float>(x: T, count: T, share: T) -> T {
+    let less_part = |angle: T, position: usize| multiply_add(count, -part::<T, 3>(HALF_TURN, position) * share, angle);
+    less_part(less_part(less_part(x, 0), 1), 2)
+}
+
+/// `x - count * π/2` on any device. It is rounded twice, unless `is_careful`.
+#[library]
+fn less_quarter_turns<T: Float>(x: T, count: T, is_careful: bool) -> T {
+    let less_part = |angle: T, position: usize| multiply_add(count, -part::<T, 4>(QUARTER_TURN, position), angle);
     let exact = less_part(less_part(x, 0), 1);
     let rounded = less_part(exact, 2);
-    let mut reduced =
-        if is_careful { rounded + less_part(less_part(exact - rounded, 2), 3) } else { less_part(rounded, 3) };
-    let mut turns = shifted_integer(whole, T::BITS - 2);
-    // Beyond this, the products with the parts of π/2 are not exact.
-    if !(x < of_width::<T>(12000.0, 1e8)) {
+    if is_careful { rounded + less_part(less_part(exact - rounded, 2), 3) } else { less_part(rounded, 3) }
+}
+
+/// What `finish` makes of `x` once it is reduced.
+#[library]
+fn with_reduced<T: Float, R>(x: T, is_careful: bool, finish: impl Fn(Reduced<T>) -> R) -> R {
+    let count = round_product(x.abs(), T::FRAC_2_PI);
+    let left = match fuses() {
+        true => less_half_turns(x.abs(), count.0, T::HALF),
+        false => less_quarter_turns(x.abs(), count.0, is_careful),
+    };
+    let reduced = (shifted_integer(count, T::BITS - 2), left);
+    // With the branch last, a sine and a cosine of one angle share all that comes before it.
+    if fuses() { unless_huge(x, finish(reduced), finish) } else { finish(unless_huge(x, reduced, |reduced| reduced)) }
+}
+
+/// `usual`, unless `x` is too great for the parts of π. Then it is what `finish` makes of a longer reduction.
+#[library]
+fn unless_huge<T: Float, R>(x: T, usual: R, finish: impl Fn(Reduced<T>) -> R) -> R {
+    let limit = if fuses() { of_width::<T>(5e5, 1e12) } else { of_width::<T>(12000.0, 1e8) };
+    if x.abs() >= limit {
         cold();
-        (turns, reduced) = reduce_huge(x);
+        finish(reduce_huge(x.abs()))
+    } else {
+        usual
     }
-    (turns, reduced)
 }
 
 /// Payne and Hanek's method: multiplies `x`'s digits by just those bits of 2/π that matter, in integers.
 #[library]
-fn reduce_huge<T: Float>(x: T) -> (T::Unsigned, T) {
+fn reduce_huge<T: Float>(x: T) -> Reduced<T> {
     let (zero, one) = (T::Unsigned::ZERO, T::Unsigned::ONE);
     let digits = (x.to_bits() & fraction_mask::<T>()) | (one << T::FRACTION_BITS);
     let exponent: u32 = cast!((x.to_bits() - T::ONE.to_bits()) >> T::FRACTION_BITS);
@@ -90,7 +153,7 @@ fn reduce_huge<T: Float>(x: T) -> (T::Unsigned, T) {
     let leading = ((left ^ sign) << zeros) | ((low ^ sign) >> (T::BITS - zeros));
     let quarter_pi: T::Unsigned = cast!(0xc90f_daa2_2168_c234u64 >> (64 - T::BITS));
     let angle: T = cast!(lanewise!(Binary(MulHigh), leading, quarter_pi));
-    let angle = flip_sign(scale(angle, cast!(3 - (T::BITS + zeros) as i32)), sign);
+    let angle = flip_sign(scale(angle, whole(cast!(3 - (T::BITS + zeros) as i32))), sign);
     (turns, if x.is_finite() { angle } else { T::NAN })
 }
 

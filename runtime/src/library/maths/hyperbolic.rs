@@ -3,7 +3,7 @@
 use super::coefficients::SINH;
 use super::exponential::{exp_m1_near_zero, reduce, scale_anywhere, scale_less_one};
 use super::logarithm::{ln_of_parts, split_anywhere, split_one_plus};
-use super::tools::{literal, multiply_add, odd_series};
+use super::tools::{at_most, literal, multiply_add, odd_series, whole};
 use crate::__private::Float;
 use crate::library::number::{cold, with_sign_of};
 use lanecast_macros::library;
@@ -23,9 +23,9 @@ impl<T: Float> T {
     }
 
     pub fn tanh(self) -> T {
-        // Beyond this the result rounds to one. Unlike `min`, the test keeps a NaN.
-        let (x, limit, two) = (self.abs(), literal::<T>(20.0), literal::<T>(2.0));
-        let (exponent, reduced) = reduce((if limit < x { limit } else { x }) * two);
+        // Beyond this the result rounds to one.
+        let (x, two) = (at_most(self.abs(), literal(20.0)), literal::<T>(2.0));
+        let (exponent, reduced) = reduce(x * two);
         let less_one = scale_less_one(exp_m1_near_zero(reduced), exponent);
         with_sign_of(less_one / (less_one + two), self)
     }
@@ -51,7 +51,7 @@ impl<T: Float> T {
 #[library]
 fn half_exponentials<T: Float>(x: T) -> (T, T) {
     let (exponent, reduced) = reduce(x);
-    let rising = scale_anywhere(exp_m1_near_zero(reduced) + T::ONE, exponent - T::ONE);
+    let rising = scale_anywhere(exp_m1_near_zero(reduced) + T::ONE, whole(exponent.0 - T::ONE));
     (rising, literal::<T>(0.25) / rising)
 }
 

@@ -1,7 +1,8 @@
 //! `ln`, `log2`, `log10` and `ln_1p`. Each takes out the exponent, and leaves the rest to a polynomial.
 
-use super::coefficients::{LN, LOG2, LOG10, LOG10_2};
-use super::tools::{fraction_mask, literal, multiply_add, of_width, part, polynomial, scale};
+use super::coefficients::{LN, LN_OF_RATIO, LOG2, LOG10, LOG10_2};
+use super::tabled::{exponent_and_significand, tabled_ln, tabled_log2};
+use super::tools::{fraction_mask, fuses, has_tables, literal, multiply_add, of_width, part, polynomial, scale, whole};
 use crate::__private::{Float, Number};
 use crate::library::number::{cold, with_sign_of};
 use lanecast_macros::library;
@@ -9,19 +10,32 @@ use lanecast_macros::library;
 #[library(scalar)]
 impl<T: Float> T {
     pub fn ln(self) -> T {
+        if has_tables() {
+            return tabled_ln(self);
+        }
         let (exponent, reduced) = split_anywhere(self);
         ln_of_parts(exponent, reduced)
     }
 
     pub fn log2(self) -> T {
+        if has_tables() {
+            return tabled_log2(self);
+        }
         let (exponent, reduced) = split_anywhere(self);
+        if divides::<T>() {
+            return multiply_add(ln_near_one(reduced), T::LOG2_E, exponent);
+        }
         multiply_add(polynomial(reduced, LOG2), reduced, exponent)
     }
 
     pub fn log10(self) -> T {
         let (exponent, reduced) = split_anywhere(self);
         // With the constant in two parts, a power of ten gives a whole number.
-        let small = multiply_add(polynomial(reduced, LOG10), reduced, exponent * part::<T, 2>(LOG10_2, 1));
+        let low = exponent * part::<T, 2>(LOG10_2, 1);
+        let small = match divides::<T>() {
+            true => multiply_add(ln_near_one(reduced), T::LOG10_E, low),
+            false => multiply_add(polynomial(reduced, LOG10), reduced, low),
+        };
         multiply_add(exponent, part(LOG10_2, 0), small)
     }
 
@@ -39,7 +53,26 @@ impl<T: Float> T {
 /// The logarithm of `(1 + reduced) * 2^exponent`.
 #[library]
 pub fn ln_of_parts<T: Float>(exponent: T, reduced: T) -> T {
-    multiply_add(exponent, T::LN_2, multiply_add(polynomial(reduced, LN), reduced * reduced, reduced))
+    multiply_add(exponent, T::LN_2, ln_near_one(reduced))
+}
+
+/// Whether a division costs less than the terms that it saves.
+#[library]
+fn divides<T: Float>() -> bool {
+    fuses() & (T::BITS == 64)
+}
+
+/// `ln(1 + f)`, for an `f` from [`split`].
+#[library]
+fn ln_near_one<T: Float>(f: T) -> T {
+    if divides::<T>() {
+        // It is -2 atanh(s), in which -2s is f + s f.
+        let s = f / (literal::<T>(-2.0) - f);
+        let square = s * s;
+        multiply_add(multiply_add(polynomial(square, LN_OF_RATIO), square, f), s, f)
+    } else {
+        multiply_add(polynomial(f, LN), f * f, f)
+    }
 }
 
 /// The exponent `e` and the `f` near zero for which a positive normal `x` is `(1 + f) * 2^e`.
@@ -57,13 +90,19 @@ fn split<T: Float>(x: T) -> (T, T) {
 #[library]
 pub fn split_one_plus<T: Float>(x: T) -> (T, T) {
     let (exponent, _) = split(x + T::ONE);
-    let power = scale(T::ONE, -exponent);
+    let power = scale(T::ONE, whole(-exponent));
     (exponent, multiply_add(x, power, power - T::ONE))
 }
 
-/// Splits any `x`. If its logarithm is not finite, that is the exponent.
+/// Splits any `x`. If its logarithm is infinite, that is the exponent, and if it is NaN, so is one of the parts.
 #[library]
 pub fn split_anywhere<T: Float>(x: T) -> (T, T) {
+    if has_tables() {
+        let (exponent, digits) = exponent_and_significand(x);
+        let is_high = digits > T::SQRT_2;
+        let (exponent, near_one) = if is_high { (exponent + T::ONE, digits * T::HALF) } else { (exponent, digits) };
+        return (exponent, near_one - T::ONE);
+    }
     let (bits, least, infinity) = (x.to_bits(), T::MIN_POSITIVE.to_bits(), T::INFINITY.to_bits());
     let (mut exponent, mut reduced) = split(x);
     if bits - least >= infinity - least {

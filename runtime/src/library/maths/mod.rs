@@ -1,8 +1,8 @@
 //! The transcendental functions, each within 3.5 ULP whether or not a device fuses its multiply-adds.
 //!
-//! Each is written once for both widths. Its usual path has no branch or table, so it vectorises as it stands, and
-//! rare ranges are mended in a cold branch. Whole numbers come from `round_ties_even` and exact products from masking
-//! bits, since under `fast_math` a driver may fold away the usual tricks.
+//! Each is written once for both widths. Its usual path has no branch or load, so it vectorises as it stands, and rare
+//! ranges are mended in a cold branch. Under `fast_math` a driver may fold away the usual tricks for whole numbers and
+//! exact products, so they are used only where the device `fuses`.
 
 mod arc;
 mod circular;
@@ -12,4 +12,5 @@ mod hyperbolic;
 mod logarithm;
 mod power;
 mod root;
+mod tabled;
 pub mod tools;

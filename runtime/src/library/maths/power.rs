@@ -3,7 +3,10 @@
 use super::coefficients::{ATANH, LN_2};
 use super::exponential::{exp_m1_near_zero, scale_anywhere};
 use super::logarithm::split_anywhere;
-use super::tools::{leading_bits, leading_half, literal, multiply_add, part, polynomial};
+use super::tabled::tabled_power;
+use super::tools::{
+    fuses, has_tables, leading_bits, leading_half, literal, multiply_add, part, polynomial, round_product,
+};
 use crate::__private::Float;
 use crate::library::number::{cold, with_sign_of};
 use lanecast_macros::library;
@@ -11,13 +14,15 @@ use lanecast_macros::library;
 #[library(scalar)]
 impl<T: Float> T {
     pub fn powf(self, y: T) -> T {
-        let (logarithm, high, low) = long_ln(self.abs(), y.abs() > literal::<T>(32.0));
-        let exponent = (y * logarithm * T::LOG2_E).round_ties_even();
-        let y_high = leading_half(y);
-        let exact = multiply_add(exponent, -part::<T, 2>(LN_2, 0), y_high * high);
-        let rest = multiply_add(exponent, -part::<T, 2>(LN_2, 1), multiply_add(y - y_high, high, y * low));
-        let mut result = scale_anywhere(exp_m1_near_zero(exact + rest) + T::ONE, exponent);
-        if !(self > T::ZERO) | exponent.is_nan() {
+        let [is_base_known, is_known]: [bool; 2] = [self, y].map(|x| primitive!(Maths(IsConstant), x));
+        if is_base_known && self == literal::<T>(2.0) {
+            return y.exp2();
+        }
+        if is_known && let Some(power) = simple_power(self, y) {
+            return power;
+        }
+        let mut result = if has_tables() { tabled_power(self.abs(), y) } else { positive_power(self.abs(), y) };
+        if self.is_sign_negative() | result.is_nan() {
             cold();
             result = special_power(self, y, result);
         }
@@ -25,8 +30,46 @@ impl<T: Float> T {
     }
 
     pub fn log(self, base: T) -> T {
-        long_ln(self, false).0 / long_ln(base, false).0
+        let ln = |x: T| {
+            let (sum, high, low) = long_ln(x, false);
+            if sum.is_finite() { high + low } else { sum }
+        };
+        ln(self) / ln(base)
     }
+}
+
+/// `x.powf(y)`, if a constant `y` makes that a product or a root.
+#[library]
+fn simple_power<T: Float>(x: T, y: T) -> Option<T> {
+    // Unlike a square root, a power of -0 or of -∞ is positive.
+    let root = if x == T::NEG_INFINITY { T::INFINITY } else { x.sqrt().abs() };
+    match y.to_f64() {
+        -1.0 => Some(x.recip()),
+        -0.5 => Some(root.recip()),
+        0.5 => Some(root),
+        1.0 => Some(x),
+        1.5 => Some(x.abs() * root),
+        2.0 => Some(x * x),
+        3.0 => Some(x * x * x),
+        4.0 => Some((x * x) * (x * x)),
+        _ => None,
+    }
+}
+
+/// `exp(y * ln x)`
+#[library]
+fn positive_power<T: Float>(x: T, y: T) -> T {
+    let (logarithm, high, low) = long_ln(x, y.abs() > literal::<T>(32.0));
+    let exponent = round_product(y * logarithm, T::LOG2_E);
+    let reduced = if fuses() {
+        let exact = multiply_add(y, high, exponent.0 * -part::<T, 2>(LN_2, 0));
+        multiply_add(exponent.0, -part::<T, 2>(LN_2, 1), multiply_add(y, low, exact))
+    } else {
+        let y_high = leading_half(y);
+        let exact = multiply_add(exponent.0, -part::<T, 2>(LN_2, 0), y_high * high);
+        exact + multiply_add(exponent.0, -part::<T, 2>(LN_2, 1), multiply_add(y - y_high, high, y * low))
+    };
+    scale_anywhere(exp_m1_near_zero(reduced) + T::ONE, exponent)
 }
 
 /// `x.powf(y)` by IEEE 754's rules, given `exp(y * ln |x|)`.
@@ -40,7 +83,13 @@ fn special_power<T: Float>(x: T, y: T, magnitude: T) -> T {
     if (y == T::ZERO) | (x == T::ONE) | ((x == -T::ONE) & y.is_infinite()) { T::ONE } else { result }
 }
 
-/// `ln x`, and again as the sum of its leading half and the rest.
+/// So much of `x` that a multiply-add does not round its product with another such.
+#[library]
+fn factor<T: Float>(x: T) -> T {
+    if fuses() { x } else { leading_half(x) }
+}
+
+/// `ln x`, and again as the sum of a [`factor`] and the rest.
 ///
 /// The sum is near enough to be multiplied by 32, or, if `is_finest`, by anything that leaves a finite power.
 #[library]
@@ -49,9 +98,9 @@ fn long_ln<T: Float>(x: T, is_finest: bool) -> (T, T, T) {
     // ln(1 + f) is 2 atanh(s), where s is f / (2 + f). The remainder of the division gives the low part of s.
     let (exponent, f) = split_anywhere(x);
     let inverse = (f + two).recip();
-    let (s_high, f_high) = (leading_half(f * inverse), leading_half(f));
-    let remainder = multiply_add(s_high, f_high - f, multiply_add(s_high, -f_high, multiply_add(s_high, -two, f)));
-    let s_low = remainder * inverse;
+    let (s_high, f_high) = (factor(f * inverse), factor(f));
+    let most = multiply_add(s_high, -f_high, multiply_add(s_high, -two, f));
+    let s_low = inverse * if fuses() { most } else { multiply_add(s_high, f_high - f, most) };
     let s = s_high + s_low;
     let square = s * s;
     let beyond_cube = polynomial(square, ATANH);
@@ -71,6 +120,6 @@ fn long_ln<T: Float>(x: T, is_finest: bool) -> (T, T, T) {
         fourth = fourth + multiply_add(left, two_thirds, s * square * square * beyond_cube);
     }
     let sum = (first + second) + (third + fourth);
-    let high = leading_half(sum);
+    let high = factor(sum);
     (sum, high, (first - high) + second + third + fourth)
 }

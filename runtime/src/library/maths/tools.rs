@@ -3,23 +3,34 @@
 use crate::__private::{Float, Number, Reflect, Type, Words};
 use lanecast_macros::library;
 
-/// The coefficients for `f32` and those for `f64`, each from the highest power down.
-#[derive(Clone, Copy)]
-pub struct Polynomial<const S: usize, const D: usize>(pub [f32; S], pub [f64; D]);
+macro_rules! lists {
+    ($($(#[$doc:meta])* $name:ident;)*) => {$(
+        $(#[$doc])*
+        #[derive(Clone, Copy)]
+        pub struct $name<const S: usize, const D: usize>(pub [f32; S], pub [f64; D]);
 
-/// A kernel sees two tuples, since a long array would be a table in memory.
-#[diagnostic::do_not_recommend]
-impl<const S: usize, const D: usize> Reflect for Polynomial<S, D> {
-    const WORDS: usize = S + D;
+        /// A kernel sees two tuples, since a long array would be a table in memory.
+        #[diagnostic::do_not_recommend]
+        impl<const S: usize, const D: usize> Reflect for $name<S, D> {
+            const WORDS: usize = S + D;
 
-    fn ty() -> Type {
-        let tuple = |len, field: fn() -> Type| Type::Tuple(std::iter::repeat_with(field).take(len).collect());
-        Type::Tuple(vec![tuple(S, f32::ty), tuple(D, f64::ty)])
-    }
+            fn ty() -> Type {
+                let tuple = |len, field: fn() -> Type| Type::Tuple(std::iter::repeat_with(field).take(len).collect());
+                Type::Tuple(vec![tuple(S, f32::ty), tuple(D, f64::ty)])
+            }
 
-    fn write(&self, words: &mut Words) {
-        (self.0, self.1).write(words);
-    }
+            fn write(&self, words: &mut Words) {
+                (self.0, self.1).write(words);
+            }
+        }
+    )*};
+}
+
+lists! {
+    /// The coefficients for `f32` and those for `f64`, each from the highest power down.
+    Polynomial;
+    /// The entries for `f32` and those for `f64`, which fill one or two registers.
+    Table;
 }
 
 two_forms! {
@@ -96,16 +107,73 @@ pub fn flip_sign<T: Float>(x: T, bits: T::Unsigned) -> T {
     bitcast!(x.to_bits() ^ (bits & (T::Unsigned::ONE << (T::BITS - 1))))
 }
 
-/// The whole number `whole` as an integer, shifted left by `shift`, which must be `FRACTION_BITS` or more.
+/// Whether [`multiply_add`] is sure to fuse, nothing is reordered, and division is quick.
 #[library]
-pub fn shifted_integer<T: Float>(whole: T, shift: u32) -> T::Unsigned {
-    // Adding this leaves the number in the lowest bits, more cheaply than a saturating cast would.
-    let shifter: T = cast!(3u64 << (T::FRACTION_BITS - 1));
-    (whole + shifter).to_bits() << shift
+pub fn fuses() -> bool {
+    primitive!(Maths(Has(Fused)))
+}
+
+/// Whether it also has what `tabled` needs.
+#[library]
+pub fn has_tables() -> bool {
+    primitive!(Maths(Has(Tables)))
+}
+
+/// A whole number, and a float that has it as an integer in its lowest bits.
+pub type Whole<T> = (T, T);
+
+/// Adding this rounds a number to so many binary `places`, and leaves it in the lowest bits.
+#[library]
+pub fn shifter<T: Float>(places: u32) -> T {
+    cast!(3u64 << (T::FRACTION_BITS - 1 - places))
+}
+
+#[library]
+pub fn whole<T: Float>(number: T) -> Whole<T> {
+    (number, number + shifter(0))
+}
+
+/// The whole number nearest to `x`, or about `x` if that is huge.
+#[library]
+pub fn round<T: Float>(x: T) -> Whole<T> {
+    if fuses() { unshift(x + shifter(0)) } else { whole(x.round_ties_even()) }
+}
+
+/// The same for `x * factor`.
+#[library]
+pub fn round_product<T: Float>(x: T, factor: T) -> Whole<T> {
+    if fuses() { unshift(multiply_add(x, factor, shifter(0))) } else { round(x * factor) }
+}
+
+#[library]
+fn unshift<T: Float>(shifted: T) -> Whole<T> {
+    (shifted - shifter(0), shifted)
+}
+
+/// `number` as an integer, shifted left by `shift`, which must be `FRACTION_BITS` or more.
+#[library]
+pub fn shifted_integer<T: Float>(number: Whole<T>, shift: u32) -> T::Unsigned {
+    number.1.to_bits() << shift
 }
 
 /// `x * 2^exponent`, if both that and `x` are normal.
 #[library]
-pub fn scale<T: Float>(x: T, exponent: T) -> T {
-    bitcast!(x.to_bits() + shifted_integer(exponent, T::FRACTION_BITS))
+pub fn scale<T: Float>(x: T, exponent: Whole<T>) -> T {
+    if has_tables() {
+        lanewise!(Maths(Scale), x, exponent.0)
+    } else {
+        bitcast!(x.to_bits() + shifted_integer(exponent, T::FRACTION_BITS))
+    }
+}
+
+/// Unlike `min`, it keeps an `x` that is NaN, and is one instruction.
+#[library]
+pub fn at_most<T: Float>(x: T, limit: T) -> T {
+    if limit < x { limit } else { x }
+}
+
+/// The same for `max`.
+#[library]
+pub fn at_least<T: Float>(x: T, limit: T) -> T {
+    if x < limit { limit } else { x }
 }
