@@ -270,8 +270,9 @@ impl Builder {
     fn append_construct(&mut self, frame: Frame, first_arm: Option<Region>) -> Option<Values> {
         let is_parallel = matches!(frame.op, Op::Parallel(_));
         let types: Vec<Type> = frame.breaks.iter().take(1).flatten().map(|&value| self.ty(value)).collect();
-        let regions = first_arm.into_iter().chain([frame.region]).collect();
-        let mut results = self.append(self.depth(), frame.op, frame.operands, &types, regions);
+        let regions: Vec<Region> = first_arm.into_iter().chain([frame.region]).collect();
+        let depth = self.construct_placement(&frame.op, &frame.operands, &regions);
+        let mut results = self.append(depth, frame.op, frame.operands, &types, regions);
         for (position, result) in results.iter_mut().enumerate() {
             let mut given =
                 frame.breaks.iter().map(|values| values[position]).filter(|&value| !self.is_undefined(value));

@@ -5,6 +5,7 @@
 
 mod constructs;
 mod fold;
+mod invariant;
 mod scope;
 
 use super::*;
