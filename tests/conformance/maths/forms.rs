@@ -119,3 +119,23 @@ fn a_power_of_a_constant_two_is_exp2() {
         assert_eq!(by_powf::launch(device, 10.0).unwrap(), 1024.0);
     }
 }
+
+#[test]
+fn a_function_of_an_invariant_leaves_the_loop_with_its_cold_branch() {
+    #[kernel]
+    fn decay(rate: f32, steps: u32, x: &mut [f32]) {
+        for i in parallel(0..x.len()) {
+            for _ in 0..steps {
+                x[i] *= rate.hypot(4.0);
+            }
+        }
+    }
+    for device in devices() {
+        let explanation = decay::explain(device).unwrap();
+        let (before, inside) = explanation.plan().split_once("loop").unwrap();
+        assert!(before.contains("cold") && !inside.contains("sqrt"), "{}", explanation.plan());
+        let mut x = [1.0, 2.0];
+        decay::launch(device, 3.0, 2, &mut x).unwrap();
+        assert_eq!(x, [25.0, 50.0]);
+    }
+}

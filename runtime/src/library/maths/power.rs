@@ -14,11 +14,12 @@ use lanecast_macros::library;
 #[library(scalar)]
 impl<T: Float> T {
     pub fn powf(self, y: T) -> T {
-        let [is_base_known, is_known]: [bool; 2] = [self, y].map(|x| primitive!(Maths(IsConstant), x));
-        if is_base_known && self == literal::<T>(2.0) {
+        if is_constant(self) && self == literal::<T>(2.0) {
             return y.exp2();
         }
-        if is_known && let Some(power) = simple_power(self, y) {
+        if is_constant(y)
+            && let Some(power) = simple_power(self, y)
+        {
             return power;
         }
         let mut result = if has_tables() { tabled_power(self.abs(), y) } else { positive_power(self.abs(), y) };
@@ -36,6 +37,11 @@ impl<T: Float> T {
         };
         ln(self) / ln(base)
     }
+}
+
+#[library]
+fn is_constant<T: Float>(x: T) -> bool {
+    primitive!(Maths(IsConstant), x)
 }
 
 /// `x.powf(y)`, if a constant `y` makes that a product or a root.
