@@ -1,6 +1,6 @@
 //! The methods of floats that give exactly what std's do.
 
-use super::maths::tools::{fraction_mask, of_width};
+use super::maths::tools::{fraction_mask, is_below_as_signed, of_width};
 use super::number::{cold, power, with_sign_of};
 use crate::__private::{Float, Number};
 use lanecast_macros::library;
@@ -119,8 +119,7 @@ impl<T: Float> T {
     }
 
     pub fn is_sign_negative(self) -> bool {
-        let (single, double): (i32, i64) = (cast!(self.to_bits()), cast!(self.to_bits()));
-        if T::BITS == 32 { single < 0 } else { double < 0 }
+        is_below_as_signed::<T>(self.to_bits(), T::Unsigned::ZERO)
     }
 
     pub fn is_sign_positive(self) -> bool {

@@ -77,19 +77,19 @@ fn the_peak_of_a_sine_or_a_cosine_is_one() {
 
 #[test]
 fn simple_constant_powers_are_products_and_roots() {
-    const POWERS: [f64; 8] = [-1.0, -0.5, 0.5, 1.0, 1.5, 2.0, 3.0, 4.0];
+    const POWERS: [f64; 10] = [-2.0, -1.5, -1.0, -0.5, 0.5, 1.0, 1.5, 2.0, 3.0, 4.0];
     #[kernel]
-    fn powers(x: &[f32], out: &mut [[f32; 8]]) {
+    fn powers(x: &[f32], out: &mut [[f32; 10]]) {
         for i in parallel(0..out.len()) {
             let of = |y: f32| x[i].powf(y);
-            out[i] = [of(-1.0), of(-0.5), of(0.5), of(1.0), of(1.5), of(2.0), of(3.0), of(4.0)];
+            out[i] = [of(-2.0), of(-1.5), of(-1.0), of(-0.5), of(0.5), of(1.0), of(1.5), of(2.0), of(3.0), of(4.0)];
         }
     }
     let ordinary = (0..100).map(|seed| 8.0 * fraction(seed) as f32 - 2.0);
     let x: Vec<f32> = special().into_iter().chain((0..200).map(anywhere)).chain(ordinary).collect();
     for device in devices() {
         assert!(!powers::explain(device).unwrap().plan().contains("cold"));
-        let mut out = vec![[0.0; 8]; x.len()];
+        let mut out = vec![[0.0; 10]; x.len()];
         powers::launch(device, &x, &mut out).unwrap();
         for (&x, (result, y)) in
             x.iter().zip(out).flat_map(|(x, row)| row.into_iter().zip(POWERS).map(move |at| (x, at)))

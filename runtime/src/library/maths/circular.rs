@@ -1,11 +1,11 @@
-//! `sin`, `cos` and `tan`. Each takes out whole quarter turns, and leaves the rest to a polynomial.
+//! `sin`, `cos` and `tan`. Each takes out whole quarter or half turns, and leaves the rest to a polynomial.
 //!
 //! The number of quarter turns matters only modulo four, so it is kept in the top two bits of an integer.
 
-use super::coefficients::{COS, HALF_TURN, QUARTER_TURN, SIN, TAN, TWO_OVER_PI, WAVE};
+use super::coefficients::{COS, HALF_TURN, QUARTER_TURN, SHORT_COS, SIN, TAN, TWO_OVER_PI, WAVE};
 use super::tools::{
-    Whole, at_least, at_most, flip_sign, fraction_mask, fuses, multiply_add, odd_series, of_width, part, polynomial,
-    round, round_product, scale, shifted_integer, whole,
+    Polynomial, Whole, at_least, at_most, flip_sign, fraction_mask, fuses, multiply_add, odd_series, of_width, part,
+    polynomial, round, round_product, scale, shifted_integer, whole,
 };
 use crate::__private::{Float, Number};
 use crate::library::number::cold;
@@ -19,7 +19,7 @@ impl<T: Float> T {
         }
         let half_turns = round_product(self, T::FRAC_1_PI);
         let sine = wave(less_half_turns(self, half_turns.0, T::ONE), half_turns);
-        unless_huge(self, sine, |reduced| sin_cos_of(self, reduced).0)
+        unless_huge(self, sine, |reduced| sin_cos_of(reduced).0)
     }
 
     pub fn cos(self) -> T {
@@ -29,24 +29,24 @@ impl<T: Float> T {
         // It is the sine of an angle that is a quarter turn greater.
         let half_turns = round(multiply_add(self, T::FRAC_1_PI, T::HALF));
         let cosine = wave(less_half_turns(self, half_turns.0 - T::HALF, T::ONE), half_turns);
-        unless_huge(self, cosine, |reduced| sin_cos_of(self, reduced).1)
+        unless_huge(self, cosine, |reduced| sin_cos_of(reduced).1)
     }
 
     pub fn sin_cos(self) -> (T, T) {
-        with_reduced(self, false, |reduced| sin_cos_of(self, reduced))
+        with_reduced(self, false, |reduced| sin_cos_of(reduced))
     }
 
     pub fn tan(self) -> T {
-        with_reduced(self, true, |(turns, reduced)| {
+        with_reduced(self, true, |(turns, reduced, sign)| {
             let tangent = odd_series(reduced, TAN);
             let turned = -T::ONE / tangent;
-            flip_sign(if is_odd::<T>(turns) { turned } else { tangent }, self.to_bits())
+            flip_sign(if is_odd::<T>(turns) { turned } else { tangent }, sign)
         })
     }
 }
 
-/// The nearest number of quarter turns to an angle's magnitude, and the angle that is left.
-type Reduced<T> = (<T as Number>::Unsigned, T);
+/// An angle as whole quarter turns and what is left, all negated if the top bit of the last field is set.
+type Reduced<T> = (<T as Number>::Unsigned, T, <T as Number>::Unsigned);
 
 /// Whether one polynomial over a half turn is best. It is not if the kernel wants both the sine and the cosine of `x`.
 #[library]
@@ -62,20 +62,29 @@ fn has_partner<T: Float>(x: T, is_sine: bool) -> bool {
 /// The sine of so many `half_turns` more than `x`, which is within a quarter turn of zero.
 #[library]
 fn wave<T: Float>(x: T, half_turns: Whole<T>) -> T {
-    // The first coefficient is negative, so the cube of -0 must be +0 for the sum to be -0.
-    let square = x * x;
-    let sine = multiply_add(polynomial(square, WAVE), multiply_add(x, square, T::ZERO), x);
+    let sine = sine_series(x, WAVE);
     // No sine may round above one. For `f32`, every angle has been tried.
     let sine = if T::BITS == 32 { sine } else { at_least(at_most(sine, T::ONE), -T::ONE) };
     bitcast!(sine.to_bits() ^ shifted_integer(half_turns, T::BITS - 1))
 }
 
+/// [`odd_series`] where the device fuses. `p` is negative at zero, so the cube of -0 must be +0 for the sum to be -0.
 #[library]
-fn sin_cos_of<T: Float>(x: T, (turns, reduced): Reduced<T>) -> (T, T) {
+fn sine_series<T: Float, const S: usize, const D: usize>(x: T, p: Polynomial<S, D>) -> T {
+    let square = x * x;
+    multiply_add(polynomial(square, p), multiply_add(x, square, T::ZERO), x)
+}
+
+#[library]
+fn sin_cos_of<T: Float>((turns, reduced, sign): Reduced<T>) -> (T, T) {
     let square = reduced * reduced;
-    let (sine, cosine) = (odd_series(reduced, SIN), multiply_add(polynomial(square, COS), square, T::ONE));
+    let (sine, fall) = match fuses() {
+        true => (sine_series(reduced, SIN), polynomial(square, SHORT_COS)),
+        false => (odd_series(reduced, SIN), polynomial(square, COS)),
+    };
+    let cosine = multiply_add(fall, square, T::ONE);
     let (sine, cosine) = if is_odd::<T>(turns) { (cosine, sine) } else { (sine, cosine) };
-    (flip_sign(sine, turns ^ x.to_bits()), flip_sign(cosine, turns + quarter_turn::<T>()))
+    (flip_sign(sine, turns ^ sign), flip_sign(cosine, turns + quarter_turn::<T>()))
 }
 
 #[library]
@@ -107,14 +116,16 @@ fn less_quarter_turns<T: Float>(x: T, count: T, is_careful: bool) -> T {
 /// What `finish` makes of `x` once it is reduced.
 #[library]
 fn with_reduced<T: Float, R>(x: T, is_careful: bool, finish: impl Fn(Reduced<T>) -> R) -> R {
-    let count = round_product(x.abs(), T::FRAC_2_PI);
-    let left = match fuses() {
-        true => less_half_turns(x.abs(), count.0, T::HALF),
-        false => less_quarter_turns(x.abs(), count.0, is_careful),
-    };
-    let reduced = (shifted_integer(count, T::BITS - 2), left);
-    // With the branch last, a sine and a cosine of one angle share all that comes before it.
-    if fuses() { unless_huge(x, finish(reduced), finish) } else { finish(unless_huge(x, reduced, |reduced| reduced)) }
+    let angle = if fuses() { x } else { x.abs() };
+    let count = round_product(angle, T::FRAC_2_PI);
+    let turns = shifted_integer(count, T::BITS - 2);
+    if fuses() {
+        // With the branch last, a sine and a cosine of one angle share all that comes before it.
+        unless_huge(x, finish((turns, less_half_turns(angle, count.0, T::HALF), T::Unsigned::ZERO)), finish)
+    } else {
+        let usual = (turns, less_quarter_turns(angle, count.0, is_careful), x.to_bits());
+        finish(unless_huge(x, usual, |reduced| reduced))
+    }
 }
 
 /// `usual`, unless `x` is too great for the parts of π. Then it is what `finish` makes of a longer reduction.
@@ -123,7 +134,8 @@ fn unless_huge<T: Float, R>(x: T, usual: R, finish: impl Fn(Reduced<T>) -> R) ->
     let limit = if fuses() { of_width::<T>(5e5, 1e12) } else { of_width::<T>(12000.0, 1e8) };
     if x.abs() >= limit {
         cold();
-        finish(reduce_huge(x.abs()))
+        let (turns, left) = reduce_huge(x.abs());
+        finish((turns, left, x.to_bits()))
     } else {
         usual
     }
@@ -131,7 +143,7 @@ fn unless_huge<T: Float, R>(x: T, usual: R, finish: impl Fn(Reduced<T>) -> R) ->
 
 /// Payne and Hanek's method: multiplies `x`'s digits by just those bits of 2/π that matter, in integers.
 #[library]
-fn reduce_huge<T: Float>(x: T) -> Reduced<T> {
+fn reduce_huge<T: Float>(x: T) -> (T::Unsigned, T) {
     let (zero, one) = (T::Unsigned::ZERO, T::Unsigned::ONE);
     let digits = (x.to_bits() & fraction_mask::<T>()) | (one << T::FRACTION_BITS);
     let exponent: u32 = cast!((x.to_bits() - T::ONE.to_bits()) >> T::FRACTION_BITS);

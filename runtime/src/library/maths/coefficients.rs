@@ -244,6 +244,19 @@ pub const COS: Polynomial<4, 7> = Polynomial(
     ],
 );
 
+/// `cos(x) = 1 + x² P(x²)`, good to 24 and 53 bits.
+pub const SHORT_COS: Polynomial<3, 6> = Polynomial(
+    [-1.3581016e-3, 4.165497e-2, -0.49999872],
+    [
+        2.0621357151966863e-9,
+        -2.755508244631997e-7,
+        2.4801577629041883e-5,
+        -1.3888888867656145e-3,
+        4.166666666645127e-2,
+        -0.4999999999999927,
+    ],
+);
+
 /// `tan(x) = x + x³ P(x²)`, good to 29 and 56 bits.
 pub const TAN: Polynomial<7, 14> = Polynomial(
     [4.390261e-3, 6.575439e-5, 1.0850211e-2, 2.1278756e-2, 5.406003e-2, 0.1333267, 0.3333335],

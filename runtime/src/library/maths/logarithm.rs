@@ -2,7 +2,10 @@
 
 use super::coefficients::{LN, LN_OF_RATIO, LOG2, LOG10, LOG10_2};
 use super::tabled::{exponent_and_significand, tabled_ln, tabled_log2};
-use super::tools::{fraction_mask, fuses, has_tables, literal, multiply_add, of_width, part, polynomial, scale, whole};
+use super::tools::{
+    fraction_mask, fuses, has_tables, is_below_as_signed, literal, multiply_add, of_width, part, polynomial, scale,
+    whole,
+};
 use crate::__private::{Float, Number};
 use crate::library::number::{cold, with_sign_of};
 use lanecast_macros::library;
@@ -105,7 +108,8 @@ pub fn split_anywhere<T: Float>(x: T) -> (T, T) {
     }
     let (bits, least, infinity) = (x.to_bits(), T::MIN_POSITIVE.to_bits(), T::INFINITY.to_bits());
     let (mut exponent, mut reduced) = split(x);
-    if bits - least >= infinity - least {
+    // Adding this takes infinity to the negative integers, and few processors can compare unsigned lanes.
+    if is_below_as_signed::<T>(bits + least, least + least) {
         cold();
         // A subnormal is its bits times the least subnormal.
         (exponent, reduced) = split::<T>(cast!(bits));

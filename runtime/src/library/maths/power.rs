@@ -50,6 +50,8 @@ fn simple_power<T: Float>(x: T, y: T) -> Option<T> {
     // Unlike a square root, a power of -0 or of -∞ is positive.
     let root = if x == T::NEG_INFINITY { T::INFINITY } else { x.sqrt().abs() };
     match y.to_f64() {
+        -2.0 => Some(x.recip() * x.recip()),
+        -1.5 => Some(root.recip() / x.abs()),
         -1.0 => Some(x.recip()),
         -0.5 => Some(root.recip()),
         0.5 => Some(root),

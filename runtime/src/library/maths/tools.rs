@@ -101,6 +101,12 @@ pub fn leading_half<T: Float>(x: T) -> T {
     leading_bits(x, (T::FRACTION_BITS + 1) / 2)
 }
 
+#[library]
+pub fn is_below_as_signed<T: Float>(a: T::Unsigned, b: T::Unsigned) -> bool {
+    let (single, double): ((i32, i32), (i64, i64)) = ((cast!(a), cast!(b)), (cast!(a), cast!(b)));
+    if T::BITS == 32 { single.0 < single.1 } else { double.0 < double.1 }
+}
+
 /// `x`, negated if the top one of `bits` is set.
 #[library]
 pub fn flip_sign<T: Float>(x: T, bits: T::Unsigned) -> T {
