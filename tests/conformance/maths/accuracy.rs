@@ -103,7 +103,9 @@ fn powers<T: Float>() -> Arguments<T> {
     let whole_if_negative = |x: f64, y: f64| if x < 0.0 { y.round() } else { y };
     let mut arguments = pairs(|x, spread| whole_if_negative(x, 1.2 * overflow::<T>() * spread / x.abs().ln()));
     arguments.extend(pairs::<T>(|x, spread| whole_if_negative(x, 40.0 * spread)));
-    arguments.extend(pairs::<T>(|x, spread| whole_if_negative(x, 16.0 * spread.signum() - spread)));
+    for limit in [4.0, 16.0] {
+        arguments.extend(pairs::<T>(|x, spread| whole_if_negative(x, limit * (spread.signum() - spread / 16.0))));
+    }
     let near_one = (0..4 * samples()).map(|seed| (between::<T>(0.88, 1.15)(seed), 2.0 * fraction(!seed / 2) - 1.0));
     arguments.extend(near_one.map(|(x, spread)| (x, T::from_f64(overflow::<T>() * spread / x.to_f64().ln()))));
     arguments

@@ -68,14 +68,16 @@ fn divides<T: Float>() -> bool {
 /// `ln(1 + f)`, for an `f` from [`split`].
 #[library]
 fn ln_near_one<T: Float>(f: T) -> T {
-    if divides::<T>() {
-        // It is -2 atanh(s), in which -2s is f + s f.
-        let s = f / (literal::<T>(-2.0) - f);
-        let square = s * s;
-        multiply_add(multiply_add(polynomial(square, LN_OF_RATIO), square, f), s, f)
-    } else {
-        multiply_add(polynomial(f, LN), f * f, f)
-    }
+    if divides::<T>() { add_ln_less_linear(f, f) } else { multiply_add(polynomial(f, LN), f * f, f) }
+}
+
+/// `addend + ln(1 + f) - f`
+#[library]
+pub fn add_ln_less_linear<T: Float>(addend: T, f: T) -> T {
+    // The logarithm is -2 atanh(s), in which -2s is f + s f.
+    let s = f / (literal::<T>(-2.0) - f);
+    let square = s * s;
+    multiply_add(multiply_add(polynomial(square, LN_OF_RATIO), square, f), s, addend)
 }
 
 /// The exponent `e` and the `f` near zero for which a positive normal `x` is `(1 + f) * 2^e`.

@@ -2,7 +2,7 @@
 
 use super::coefficients::{ATANH, LN_2};
 use super::exponential::{exp_m1_near_zero, scale_anywhere};
-use super::logarithm::split_anywhere;
+use super::logarithm::{add_ln_less_linear, split_anywhere};
 use super::tabled::tabled_power;
 use super::tools::{
     fuses, has_tables, leading_bits, leading_half, literal, multiply_add, part, polynomial, round_product,
@@ -32,7 +32,7 @@ impl<T: Float> T {
 
     pub fn log(self, base: T) -> T {
         let ln = |x: T| {
-            let (sum, high, low) = long_ln(x, false);
+            let (sum, high, low) = long_ln(split_anywhere(x), false);
             if sum.is_finite() { high + low } else { sum }
         };
         ln(self) / ln(base)
@@ -67,7 +67,9 @@ fn simple_power<T: Float>(x: T, y: T) -> Option<T> {
 /// `exp(y * ln x)`
 #[library]
 fn positive_power<T: Float>(x: T, y: T) -> T {
-    let (logarithm, high, low) = long_ln(x, y.abs() > literal::<T>(32.0));
+    let parts = split_anywhere(x);
+    let is_small = fuses() && y.abs() <= literal::<T>(4.0);
+    let (logarithm, high, low) = if is_small { short_ln(parts) } else { long_ln(parts, y.abs() > literal::<T>(32.0)) };
     let exponent = round_product(y * logarithm, T::LOG2_E);
     let reduced = if fuses() {
         let exact = multiply_add(y, high, exponent.0 * -part::<T, 2>(LN_2, 0));
@@ -97,14 +99,22 @@ fn factor<T: Float>(x: T) -> T {
     if fuses() { x } else { leading_half(x) }
 }
 
-/// `ln x`, and again as the sum of a [`factor`] and the rest.
+/// As [`long_ln`], where the device fuses. The sum is near enough to be multiplied by 4.
+#[library]
+fn short_ln<T: Float>((exponent, f): (T, T)) -> (T, T, T) {
+    let doublings = exponent * part::<T, 2>(LN_2, 0);
+    let high = doublings + f;
+    let rounded_off = multiply_add(exponent, part(LN_2, 1), (doublings - high) + f);
+    (multiply_add(exponent, T::LN_2, add_ln_less_linear(f, f)), high, add_ln_less_linear(rounded_off, f))
+}
+
+/// The logarithm of `(1 + f) * 2^exponent`, and again as the sum of a [`factor`] and the rest.
 ///
 /// The sum is near enough to be multiplied by 32, or, if `is_finest`, by anything that leaves a finite power.
 #[library]
-fn long_ln<T: Float>(x: T, is_finest: bool) -> (T, T, T) {
+fn long_ln<T: Float>((exponent, f): (T, T), is_finest: bool) -> (T, T, T) {
     let (two, two_thirds) = (literal::<T>(2.0), literal::<T>(2.0 / 3.0));
     // ln(1 + f) is 2 atanh(s), where s is f / (2 + f). The remainder of the division gives the low part of s.
-    let (exponent, f) = split_anywhere(x);
     let inverse = (f + two).recip();
     let (s_high, f_high) = (factor(f * inverse), factor(f));
     let most = multiply_add(s_high, -f_high, multiply_add(s_high, -two, f));
