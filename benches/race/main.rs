@@ -50,6 +50,9 @@ struct Options {
     /// Runs just this contestant, such as `cpu` or `ispc:avx2-i32x8`, for a profiler
     #[arg(long, value_name = "CONTESTANT")]
     only: Option<String>,
+    /// Shows the code that this device runs, and times nothing
+    #[arg(long, value_name = "DEVICE")]
+    explain: Option<String>,
     /// Cargo passes this.
     #[arg(long, hide = true)]
     bench: bool,
@@ -71,8 +74,15 @@ fn choose(filters: &[String]) -> Result<Vec<(&'static str, &'static Race)>> {
 }
 
 fn main() -> Result<()> {
-    let Options { filters, seconds, full, prepare, every, only, .. } = Options::parse();
+    let Options { filters, seconds, full, prepare, every, only, explain, .. } = Options::parse();
     let races = choose(&filters)?;
+    if let Some(device) = explain {
+        for (_, race) in races {
+            let explanation = (race.explain)(&lanecast::Device::open(&device)?)?;
+            println!("{explanation}\n{}\n{}", explanation.plan(), explanation.assembly());
+        }
+        return Ok(());
+    }
     if let Some(folder) = &full {
         fs::create_dir_all(folder).with_context(|| format!("cannot make {}", folder.display()))?;
     }

@@ -16,6 +16,7 @@ macro_rules! races {
     ($($kernel:ident($($argument:ident),*) $(or $second:ident)? = $problem:expr;)*) => {
         pub const RACES: &[$crate::race::Race] = &[$($crate::race::Race {
             name: stringify!($kernel),
+            explain: |device| $kernel::explain(device),
             make: |len| {
                 use {std::mem::transmute, $crate::arguments::Argument, $crate::race::{Entry, Function, Typed}};
                 $(let _ = $second;)?
@@ -49,6 +50,7 @@ macro_rules! races {
 /// One kernel.
 pub struct Race {
     pub name: &'static str,
+    pub explain: fn(&Device) -> Result<lanecast::Explanation, Error>,
     /// Makes up a problem of about this many elements.
     pub make: fn(usize) -> Box<dyn Instance>,
 }

@@ -3,7 +3,7 @@
 use cranelift_entity::{EntityRef, PrimaryMap};
 use lanecast_compiler::ir::{BinaryOp::*, Scalar::*, *};
 use lanecast_compiler::lanes::{Sharing, Variant, lower};
-use lanecast_compiler::{Plan, SerialCode, wgsl, x86::X86};
+use lanecast_compiler::{Plan, SerialCode, wgsl, x86::*};
 
 /// The body of `for i in parallel(0..len) { output[i] = ... }`, with an `input` of the same length and type.
 struct Body {
@@ -52,10 +52,12 @@ fn kernel(ty: impl Into<Type>, element: impl FnOnce(&mut Body) -> Value) -> Modu
     }
 }
 
+const AVX512: Processor = Processor { isa: X86::Avx512, has_vbmi: true };
+
 /// The loop that runs whole gangs on AVX-512, as each instruction's operation and result type.
 fn gang_loop(module: Module) -> String {
     let plan = Plan::new(module, SerialCode::OnHost).unwrap();
-    let function = lower(&plan, plan.dispatches()[0].0, 1, Variant::default(), &X86::Avx512).function;
+    let function = lower(&plan, plan.dispatches()[0].0, 1, Variant::default(), &AVX512).function;
     let has_vector = |data: &InstData| data.operands.iter().any(|&operand| function.ty(operand).is_vector());
     let mut text = String::new();
     function.walk(&function.body.insts, &mut |inst, data| {
@@ -180,7 +182,7 @@ fn an_atomic_locks_only_what_another_thread_can_reach() {
     let locked = |is_scattered, is_used, sharing| {
         let plan = Plan::new(counting(U32, is_scattered, is_used), SerialCode::OnHost).unwrap();
         let variant = Variant { sharing, ..Variant::default() };
-        let function = lower(&plan, plan.dispatches()[0].0, 1, variant, &X86::Avx512).function;
+        let function = lower(&plan, plan.dispatches()[0].0, 1, variant, &AVX512).function;
         let locks = |data: &InstData| matches!(data.op, Op::Register(RegisterOp::Atomic(..)));
         let mut loops = 0;
         function.walk(&function.body.insts, &mut |inst, data| {

@@ -149,6 +149,14 @@ impl Translator<'_> {
                 }
                 self.builder.ins().splat(to, a)
             }
+            (Op::Pack, &[first, ref others @ ..]) => {
+                let word = if from.bytes() < 4 { self.builder.ins().uextend(types::I32, first) } else { first };
+                let start = self.builder.ins().scalar_to_vector(if from.bytes() < 4 { types::I32X4 } else { to }, word);
+                let start = self.bitcast(start, to);
+                (1..)
+                    .zip(others)
+                    .fold(start, |vector, (lane, &scalar)| self.builder.ins().insertlane(vector, scalar, lane))
+            }
             (Op::Register(op), _) => self.register(op, operands, from, ty),
             _ => unreachable!("{op} in Cranelift"),
         }
@@ -241,6 +249,12 @@ impl Translator<'_> {
             (RegisterOp::Bytes(bytes), _) => self.vector(to, bytes),
             (RegisterOp::Shuffle(lanes), &[a, b]) => self.shuffle([a, b], lanes.iter().copied(), to),
             (&RegisterOp::Widen(first), &[a]) => self.widen(a, first, from, ty),
+            (RegisterOp::Saturate, &[a, b]) if ty.scalar.is_signed() => self.builder.ins().snarrow(a, b),
+            (RegisterOp::Saturate, &[a, b]) => self.builder.ins().unarrow(a, b),
+            (RegisterOp::Join(_), &[a, b]) => {
+                let joined = self.shuffle([a, b], [0, 2], types::I64X2);
+                self.bitcast(joined, to)
+            }
             (RegisterOp::Narrow, &[a, b]) if ty.scalar.is_float() => {
                 let halves = [a, b].map(|half| self.builder.ins().fvdemote(half));
                 self.shuffle(halves, [0, 1, 4, 5], to)

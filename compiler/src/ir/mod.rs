@@ -408,6 +408,9 @@ pub enum Op {
     Atomic(AtomicOp, Access),
     /// `condition, arguments...`, all scalars. Unless the condition holds, the iteration ends here and the launch fails.
     Assert(Fault),
+    /// `condition`. A guess that later code relies on. Unless it holds, the iteration is run again by code that makes
+    /// none. Found only in the vectoriser's source.
+    Expect,
     /// Says that its region seldom runs.
     Cold,
     /// Tells the search for races what optimising would hide. Found only in a module for the interpreter.
@@ -493,7 +496,7 @@ impl Op {
     pub fn has_effect(&self) -> bool {
         match self {
             Self::Store(_) | Self::Assert(_) | Self::Call(_) | Self::Set(_) | Self::Dispatch { .. } => true,
-            Self::Atomic(..) | Self::Recurse(_) => true,
+            Self::Atomic(..) | Self::Recurse(_) | Self::Expect => true,
             Self::Note(_) => true,
             Self::Thread | Self::Barrier(_) | Self::Shuffle | Self::Ballot | Self::Threads { .. } => true,
             Self::Register(op) => op.has_effect(),

@@ -25,11 +25,21 @@ pub enum RegisterOp {
     Bytes(Arc<[u8]>),
     /// `a, b`. Each lane of the result is the lane that this table names, counting through `a` and then `b`.
     Shuffle(Arc<[u8]>),
+    /// `indices, table...`. Each lane is the one that its index, which is as wide, names in one register or in two.
+    /// The index is taken modulo [`look_up_bytes`](crate::lanes::Emitter::look_up_bytes). If that is less than a
+    /// register, the table must be repeated and the index in range.
+    LookUp,
     /// `a`. Its lanes from this one on, cast to wider ones: integers, masks, and `F32` or `I32` to `F64`.
     Widen(u8),
     /// `a, b`. Their lanes in order, cast to half the size: integers, masks, and `F64` to `F32`.
     Narrow,
+    /// `a, b`. The same for signed integers, each made the nearest that the narrower type holds. In the vectoriser's
+    /// source it has one operand, and gives any narrower type.
+    Saturate,
+    /// `a, b`. So many bytes from the start of `a`, and then as many of `b`. Any others are undefined.
+    Join(u8),
     /// `a`. Floats cast to signed integers, of the same size for a vector and `I64` for a scalar. Any value if they do not fit.
+    /// In the vectoriser's source it gives an `I32`.
     Truncate,
     /// `a, amount`. Shifts each lane by one scalar, which is less than the number of bits.
     #[allow(missing_docs)]
@@ -43,8 +53,12 @@ pub enum RegisterOp {
     Load(Address),
     /// `base, index, value`
     Store(Address),
+    /// The same for a whole register at an address that is a multiple of its size, and without filling the caches.
+    Stream(Address),
     /// `base, index, mask`. Lanes that are off touch no memory, and are zero.
     MaskedLoad(Address),
+    /// The same from a memory that does not change, with a mask that is safe anywhere. So it is pure.
+    Fetch(Address),
     /// `base, index, mask, value`
     MaskedStore(Address),
     /// `base, indices, mask`. The indices are a vector of signed integers as wide as the lanes loaded.
@@ -63,6 +77,14 @@ impl RegisterOp {
     }
 
     pub(super) fn has_effect(&self) -> bool {
-        matches!(self, Self::Store(_) | Self::MaskedStore(_) | Self::Scatter(_) | Self::Atomic(..) | Self::Callback)
+        matches!(
+            self,
+            Self::Store(_)
+                | Self::Stream(_)
+                | Self::MaskedStore(_)
+                | Self::Scatter(_)
+                | Self::Atomic(..)
+                | Self::Callback
+        )
     }
 }

@@ -127,6 +127,7 @@ impl Verifier<'_> {
             (Op::Const(bits), [], [ty]) => bits & !ty.scalar.ones() == 0,
             (Op::Undefined, [], [_]) | (Op::Cold | Op::Declare(_), [], []) | (Op::Register(_), ..) => true,
             (Op::Note(Note::Used), [_], []) => true,
+            (Op::Expect, [condition], []) => *condition == bool,
             (Op::Note(Note::Iteration), indices, []) => indices.iter().all(|&ty| ty == index),
             (Op::Unary(op), [a], [ty]) => a == ty && op.accepts(ty.scalar),
             (Op::Binary(op), [a, b], [ty]) => a == ty && b == ty && op.accepts(ty.scalar),

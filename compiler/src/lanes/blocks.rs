@@ -19,6 +19,9 @@ pub trait BlockSink {
     /// A block that will define `params`.
     fn block(&mut self, params: &[Value], heat: Heat) -> Self::Block;
     fn start(&mut self, block: Self::Block);
+    /// The block at hand has just jumped into a loop.
+    fn enter_loop(&mut self, _body: &Region) {}
+    fn leave_loop(&mut self) {}
     fn inst(&mut self, data: &InstData);
     fn jump(&mut self, block: Self::Block, values: &[Value]);
     fn branch(&mut self, condition: Value, yes: Self::Block, no: Self::Block);
@@ -82,8 +85,10 @@ impl<S: BlockSink> Flattener<'_, S> {
                 let head = self.sink.block(&body.params, heat);
                 self.blocks.insert(Target::Continue(label), (head, true));
                 self.sink.jump(head, &data.operands);
+                self.sink.enter_loop(body);
                 self.sink.start(head);
                 self.region(body, heat);
+                self.sink.leave_loop();
             }
             _ => self.region(&data.regions[0], heat),
         }

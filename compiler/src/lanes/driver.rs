@@ -1,6 +1,6 @@
 //! The loops around an iteration: rows, gangs, and whatever does not fill a gang.
 
-use super::{Emitter, Remarks, Variant, abi, gang::Gang, shapes::Shapes, vectorise::*};
+use super::{Emitter, Remarks, Variant, abi, gang::Gang, iteration::*, vectorise::*};
 use crate::{ir::*, passes};
 use BinaryOp::*;
 
@@ -75,67 +75,88 @@ impl Rows<'_, '_> {
         [&self.indices[..], &[index], self.arguments].concat().into()
     }
 
-    fn prepare(&self, function: &Function) -> (Function, Shapes, Gang) {
-        let function = passes::narrow_integers(function);
-        self.output.module.check(&function);
-        let shapes = Shapes::of(self.output.module, &function, Some(function.body.params[self.indices.len()]));
+    fn prepare(&self, function: &Function, may_guess: bool) -> (Iteration, Gang) {
+        let index = self.indices.len();
+        let setting = Setting { index, is_only_index: index == 0 && self.id.is_some(), may_guess };
         let longest_row = self.output.builder.known(self.end).unwrap_or(u64::MAX);
-        let gang = Gang::choose(self.output.module, &function, &shapes, self.output.emitter, longest_row);
-        (function, shapes, gang)
+        Iteration::new(self.output.module, function, setting, self.output.emitter, longest_row)
     }
 
-    /// Runs the iterations from `start` to `end`, of which there must be some.
     fn general_row(&mut self, start: Value, end: Value) {
-        let (function, shapes, gang) = self.prepare(self.source);
+        let (iteration, gang) = self.prepare(self.source, false);
+        self.masked_gangs(&iteration, gang, start, end, None);
+    }
+
+    /// Runs the iterations from `start` to `end`. A gang that retreats breaks out of that block with its first index.
+    fn masked_gangs(&mut self, iteration: &Iteration, gang: Gang, start: Value, end: Value, retreat: Option<Label>) {
         let builder = &mut self.output.builder;
         let (label, params) = builder.open_loop(&[start]);
+        let is_done = builder.compare(CompareOp::Le, end, params[0]);
+        builder.exit_if(is_done, Target::Break(label), &[]);
         let left = builder.binary(Sub, end, params[0]);
-        let count = builder.binary_int(Min, left, gang.lanes);
+        let count =
+            if gang.lanes > 1 { builder.binary_int(Min, left, gang.lanes) } else { builder.int(Scalar::U64, 1) };
         let arguments = self.params(params[0]);
-        self.output.call_gang(&function, &shapes, gang, &arguments, Some(count));
+        self.output.call_gang(iteration, gang, &arguments, (gang.lanes > 1).then_some(count), retreat);
         let builder = &mut self.output.builder;
-        let is_last = builder.compare(CompareOp::Eq, left, count);
-        builder.exit_if(is_last, Target::Break(label), &[]);
-        let next = builder.binary_int(Add, params[0], gang.lanes);
+        let next = builder.binary(Add, params[0], count);
         builder.continue_to(label, &[next]);
         builder.close();
     }
 
     fn interior_row(&mut self) {
         let interior = passes::find_interior(self.source, self.indices.len());
-        let (function, shapes, gang) = self.prepare(&interior.iteration);
+        let (iteration, gang) = self.prepare(&interior.iteration, true);
         let limits = self.output.call_once(&interior.limits, &self.params(self.start));
-        let may_repeat = is_repeatable(self.output.module, &function);
+        let guard = &iteration.guard.as_ref().expect("it guesses").function;
+        let holds = self.output.call_once(guard, &self.params(self.start))[0];
         let builder = &mut self.output.builder;
         let low = builder.binary(Max, limits[0], self.start);
         let low = builder.binary(Min, low, self.end);
         let high = builder.binary(Min, limits[1], self.end);
-        let mut count = builder.binary(SaturatingSub, high, low);
-        if !may_repeat {
-            count = builder.binary_int(And, count, -i64::from(gang.lanes));
-        }
-        let high = builder.binary(Add, low, count);
+        let high = builder.binary(Max, high, low);
+        let high = builder.select(holds, high, low);
 
-        let is_short = builder.compare_int(CompareOp::Lt, count, gang.lanes);
-        let gangs = builder.open_if(is_short);
-        builder.break_to(gangs, &[self.start, self.start]);
-        builder.open_else();
+        let done = builder.open_block();
+        let rest = self.whole_gangs(&iteration, gang, low, high, done);
+        // A block's rows are mostly whole gangs, and its general code is at hand.
+        if self.id.is_some() && gang.lanes > 1 {
+            self.masked_gangs(&iteration, gang.narrowest(), rest, high, Some(done));
+        }
+        let builder = &mut self.output.builder;
+        builder.break_to(done, &[if self.id.is_some() { high } else { rest }]);
+        let high = builder.close().expect("a short row has no gang")[0];
+        self.borders(low, high, interior.has_borders && self.id.is_some());
+    }
+
+    /// Runs whole gangs from `low` towards `high`, and gives the first iteration that is left.
+    fn whole_gangs(&mut self, iteration: &Iteration, gang: Gang, low: Value, high: Value, retreat: Label) -> Value {
+        let emitter = self.output.emitter;
+        let builder = &mut self.output.builder;
+        let (is_short, all) = (builder.binary(Sub, high, low), builder.open_block());
+        let is_short = builder.compare_int(CompareOp::Lt, is_short, gang.lanes);
+        builder.exit_if(is_short, Target::Break(all), &[low]);
         let last = builder.binary_int(Sub, high, gang.lanes);
         let (label, params) = builder.open_loop(&[low]);
         let arguments = self.params(params[0]);
-        self.output.call_gang(&function, &shapes, gang, &arguments, None);
+        self.output.call_gang(iteration, gang, &arguments, None, Some(retreat));
         let builder = &mut self.output.builder;
-        let is_last = builder.compare(CompareOp::Eq, params[0], last);
-        builder.exit_if(is_last, Target::Break(gangs), &[low, high]);
-        let mut next = builder.binary_int(Add, params[0], gang.lanes);
-        if may_repeat {
-            // The last gang steps back over some finished iterations, so that it is whole too.
-            next = builder.binary(Min, next, last);
+        let next = builder.binary_int(Add, params[0], gang.lanes);
+        let is_past = builder.compare(CompareOp::Lt, last, next);
+        let ending = builder.open_if(is_past);
+        if iteration.retreat.is_repeatable() && gang.lanes > 1 {
+            // The last gang steps back over some finished iterations, unless one under a mask would be quicker.
+            let masked = if emitter.has_mask_registers() && self.id.is_some() { gang.narrowest().lanes } else { 0 };
+            let left = builder.binary(Sub, high, next);
+            let is_little = builder.compare_int(CompareOp::Le, left, masked.min(gang.lanes / 2));
+            builder.exit_if(is_little, Target::Break(all), &[next]);
+            builder.continue_to(label, &[last]);
         }
+        builder.break_to(all, &[next]);
+        builder.close_one_armed(ending);
         builder.continue_to(label, &[next]);
         builder.close();
-        let done = builder.close().expect("a short row has no gang");
-        self.borders(done[0], done[1], interior.has_borders && self.id.is_some());
+        builder.close().expect("a short row has no gang")[0]
     }
 
     /// Runs the iterations before `low` and from `high` on, in two rounds of one loop.
@@ -178,21 +199,4 @@ impl Rows<'_, '_> {
         builder.close();
         builder.close();
     }
-}
-
-/// Whether running an iteration twice is the same as running it once.
-fn is_repeatable(module: &Module, function: &Function) -> bool {
-    if function.contains(&function.body.insts, &|data| matches!(data.op, Op::Atomic(..))) {
-        return false;
-    }
-    let (mut loaded, mut stored) = (Vec::new(), Vec::new());
-    function.walk(&function.body.insts, &mut |_, data| match data.op {
-        Op::Load(access) => loaded.push(access.memory),
-        Op::Store(access) if !matches!(module.memories[access.memory].kind, MemoryKind::Private(_)) => {
-            stored.push(access.memory)
-        }
-        _ => {}
-    });
-    stored.sort_unstable();
-    !loaded.iter().any(|memory| stored.binary_search(memory).is_ok())
 }

@@ -4,6 +4,7 @@
 
 use super::{Emitter, shapes::*};
 use crate::ir::*;
+use cranelift_entity::EntitySet;
 use rustc_hash::FxHashMap;
 
 /// One bit for each lane fits a `U64`.
@@ -13,6 +14,8 @@ const MIN_LANES: u32 = 4;
 
 /// How many dependent operations a processor can overlap with the next gang's by itself.
 const LONG_CHAIN: u32 = 24;
+/// A loop of up to so many instructions has too little work in two registers to fill the wait for its last round.
+const SHORT_LOOP: usize = 16;
 /// For constants, and for the temporaries of operations that take several instructions.
 const SPARE_REGISTERS: u32 = 2;
 
@@ -43,8 +46,9 @@ impl Gang {
     ) -> Self {
         let survey = Survey::of(function, shapes);
         let (register_bytes, mask_bytes) = (emitter.register_bytes(), survey.commonest_bytes());
-        // A divergent loop runs until its slowest lane ends, so a wider gang wastes more.
-        let most_registers = if survey.has_divergent_loop { 2 } else { 4 };
+        // A divergent loop runs until its slowest lane ends, so a wider gang wastes more. A short one would wait longer.
+        let is_short = survey.longest_divergent_loop <= SHORT_LOOP && emitter.has_mask_registers();
+        let most_registers = if survey.longest_divergent_loop == 0 || is_short { 4 } else { 2 };
         let least = (register_bytes / mask_bytes).max(MIN_LANES);
         let mut gang = Self {
             lanes: (most_registers * register_bytes / mask_bytes).clamp(least, MAX_LANES as u32),
@@ -66,6 +70,11 @@ impl Gang {
             gang.lanes /= 2;
         }
         gang
+    }
+
+    /// The gang with one register for most values.
+    pub fn narrowest(self) -> Self {
+        Self { lanes: self.per_register(self.mask_bytes).max(MIN_LANES).min(self.lanes), ..self }
     }
 
     /// How many lanes of `bytes` bytes a register has.
@@ -111,7 +120,11 @@ struct Survey {
     /// The most operations that lead to each.
     chains: FxHashMap<Value, u32>,
     longest_chain: u32,
-    has_divergent_loop: bool,
+    longest_divergent_loop: usize,
+    /// Those that are used as anything but an index, or in a fault's message.
+    computed_with: EntitySet<Value>,
+    /// What each of the others that is a cast has been widened from.
+    widened: FxHashMap<Value, Value>,
     position: usize,
     /// The start of each open loop, and the older values that it uses.
     loops: Vec<(usize, Vec<Value>)>,
@@ -124,10 +137,16 @@ impl Survey {
             work: [0; 4],
             chains: FxHashMap::default(),
             longest_chain: 0,
-            has_divergent_loop: false,
+            longest_divergent_loop: 0,
+            computed_with: EntitySet::new(),
+            widened: FxHashMap::default(),
             position: 0,
             loops: Vec::new(),
         };
+        function.walk(&function.body.insts, &mut |_, data| {
+            let skipped = if let Op::Assert(_) = data.op { usize::MAX } else { data.op.access().iter().len() };
+            data.uses().skip(skipped).for_each(|value| _ = survey.computed_with.insert(value));
+        });
         survey.region(function, shapes, &function.body);
         survey
     }
@@ -135,19 +154,30 @@ impl Survey {
     fn region(&mut self, function: &Function, shapes: &Shapes, region: &Region) {
         self.define(shapes, &region.params);
         for data in region.insts.iter().map(|&inst| &function[inst]) {
+            // An index is cut down again for a gather, so it is never widened at all.
+            if let (Op::Cast, &[narrow]) = (&data.op, &data.operands[..])
+                && function.ty(data.results[0]) == Scalar::U64.into()
+                && function.ty(narrow).scalar.is_int()
+                && !self.computed_with.contains(data.results[0])
+            {
+                self.widened.insert(data.results[0], narrow);
+                continue;
+            }
             self.position += 1;
             self.need(&data.operands);
-            if let Op::Loop(label) = data.op {
-                self.has_divergent_loop |= shapes.is_leaky(Target::Continue(label));
+            if let Op::Loop(_) = data.op {
                 self.loops.push((self.position, Vec::new()));
             }
             data.regions
                 .iter()
                 .filter(|region| !function.is_cold(region))
                 .for_each(|region| self.region(function, shapes, region));
-            if let Op::Loop(_) = data.op {
-                let (_, older) = self.loops.pop().expect("this loop");
+            if let Op::Loop(label) = data.op {
+                let (start, older) = self.loops.pop().expect("this loop");
                 self.need(&older);
+                if shapes.is_leaky(Target::Continue(label)) {
+                    self.longest_divergent_loop = self.longest_divergent_loop.max(self.position - start);
+                }
             }
             self.define(shapes, &data.results);
             let chain = 1 + data.uses().filter_map(|value| self.chains.get(&value).copied()).max().unwrap_or(0);
@@ -174,6 +204,7 @@ impl Survey {
 
     fn need(&mut self, values: &[Value]) {
         for value in values {
+            let value = &self.widened.get(value).copied().unwrap_or(*value);
             let Some((first, last)) = self.lives.get_mut(value) else { continue };
             *last = self.position;
             if let Some((_, older)) = self.loops.last_mut().filter(|(start, _)| *first < *start) {

@@ -4,10 +4,13 @@
 
 pub mod abi;
 pub(crate) mod blocks;
+mod cost;
 mod driver;
 mod gang;
+mod iteration;
 mod legalise;
 mod remarks;
+pub(crate) mod retreat;
 pub(crate) mod shapes;
 mod sharing;
 mod vectorise;
@@ -30,6 +33,11 @@ pub trait Emitter: Send + Sync {
 
     /// Whether masks have registers of their own.
     fn has_mask_registers(&self) -> bool;
+
+    /// The size of the table that one [`RegisterOp::LookUp`] of `scalar`s chooses from, if it has that.
+    fn look_up_bytes(&self, _scalar: Scalar) -> Option<u32> {
+        None
+    }
 
     /// Whether it takes `op` from `from`, the type of the last operand, to `to`. It is asked about the lane-wise
     /// operations, `Truncate`, `ShiftAll`, and masked memory access. It must take the others.
@@ -68,8 +76,8 @@ pub struct MachineCode {
 /// One of the forms in which a function is compiled.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Variant {
-    /// Whether it runs any iterations, under a mask. If not, it runs whole gangs away from the borders, which need
-    /// neither masks nor most checks, and dispatches the general variant for the others.
+    /// Whether it runs any iterations, under a mask. If not, it runs those away from the borders, which need few
+    /// checks, and dispatches the general variant for the others and for a gang that has retreated.
     pub general: bool,
     /// Whether a slice may be too large for 32-bit offsets.
     pub huge: bool,

@@ -1,8 +1,12 @@
 //! How each value differs between the lanes of a gang, and which exits only some lanes take.
 
+use super::retreat::Retreat;
 use crate::ir::*;
 use cranelift_entity::SecondaryMap;
 use rustc_hash::FxHashSet;
+
+/// An integer with a larger step is no index, and is meant to wrap.
+const LARGEST_INDEX_STEP: u64 = 1 << 12;
 
 /// How a value differs between the lanes that are on.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -16,6 +20,7 @@ impl Shape {
     pub const UNIFORM: Self = Self::Affine(0);
 }
 
+/// By default there is only one lane, so all is uniform.
 #[derive(Default)]
 pub struct Shapes {
     /// `None` for an undefined value, which fits any shape.
@@ -25,19 +30,20 @@ pub struct Shapes {
 }
 
 impl Shapes {
-    /// The shapes of `function`'s values when its parameter `index` counts through the lanes, or there is only one lane.
-    pub fn of(module: &Module, function: &Function, index: Option<Value>) -> Self {
-        index.map_or_else(Self::default, |_| Self::analyse(module, function, index))
+    /// The shapes of `function`'s values when its parameter `index` counts through the lanes. Where it can `retreat`,
+    /// an index is taken not to wrap within a gang, which the vectoriser must check.
+    pub fn of(module: &Module, function: &Function, index: Value, retreat: &Retreat) -> Self {
+        Self::analyse(module, function, Some(index), retreat)
     }
 
     /// The shapes among a block's threads, in a function that has `Thread`.
     pub fn among_threads(module: &Module, function: &Function) -> Self {
-        Self::analyse(module, function, None)
+        Self::analyse(module, function, None, &Retreat::default())
     }
 
-    fn analyse(module: &Module, function: &Function, index: Option<Value>) -> Self {
+    fn analyse(module: &Module, function: &Function, index: Option<Value>, retreat: &Retreat) -> Self {
         let open = vec![(Target::Break(Label::FUNCTION), &[][..])];
-        let mut analysis = Analysis { module, function, shapes: Self::default(), open, changed: true };
+        let mut analysis = Analysis { module, function, retreat, shapes: Self::default(), open, changed: true };
         for &param in &function.body.params {
             analysis.raise(param, Shape::Affine((Some(param) == index).into()));
         }
@@ -65,6 +71,7 @@ impl Shapes {
 struct Analysis<'a> {
     module: &'a Module,
     function: &'a Function,
+    retreat: &'a Retreat,
     shapes: Shapes,
     /// The targets within reach, innermost last, each with the values that receive what is passed to it.
     open: Vec<(Target, &'a [Value])>,
@@ -147,7 +154,16 @@ impl<'a> Analysis<'a> {
         }
         let ty = self.function.ty(data.results[0]);
         let constant = data.operands.get(1).and_then(|&operand| self.function.constant(operand));
+        let never_wraps = |step: i64| {
+            let is_index = step.unsigned_abs() <= LARGEST_INDEX_STEP && self.function.ty(data.operands[0]).bytes() >= 4;
+            is_index && self.retreat.is_open_for(self.function, data.results[0])
+        };
         let step = match (&data.op, &steps[..], constant) {
+            (Op::Compare(op), &[a, b], _)
+                if a == b && (matches!(op, CompareOp::Eq | CompareOp::Ne) || never_wraps(a)) =>
+            {
+                return Shape::UNIFORM;
+            }
             _ if ty.is_vector() || !ty.scalar.is_int() => return Shape::Varying,
             (Op::Binary(BinaryOp::Add), &[a, b], _) => a.wrapping_add(b),
             (Op::Binary(BinaryOp::Sub), &[a, b], _) => a.wrapping_sub(b),
@@ -156,7 +172,7 @@ impl<'a> Analysis<'a> {
             }
             (Op::Unary(UnaryOp::Neg | UnaryOp::Not), &[a], _) => a.wrapping_neg(),
             // Widening would show where the narrow value wraps.
-            (Op::Cast, &[a], _) if ty.bytes() <= self.function.ty(data.operands[0]).bytes() => a,
+            (Op::Cast, &[a], _) if ty.bytes() <= self.function.ty(data.operands[0]).bytes() || never_wraps(a) => a,
             (Op::Select, &[0, a, b], _) if a == b => a,
             _ => return Shape::Varying,
         };

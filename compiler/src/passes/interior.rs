@@ -3,7 +3,7 @@
 //! Along a row, most such values are linear in the last index. Assuming the outcome of a comparison of one limits that
 //! index from one side. The limits are computed at launch, so a wrong guess costs time and never correctness.
 
-use super::{Copier, limits::Limits, linear::*, rewrite};
+use super::{Copier, counters::Counter, limits::Limits, linear::*, rewrite};
 use crate::ir::*;
 use cranelift_entity::EntitySet;
 use std::cmp::Ordering::{self, Greater, Less};
@@ -23,7 +23,8 @@ pub struct Interior {
 /// `index` is the position of the last index among `source`'s parameters.
 pub fn find_interior(source: &Function, index: usize) -> Interior {
     let (forms, limits, asserted) = (Forms::new(source, index), Limits::default(), EntitySet::new());
-    let mut finder = Finder { forms, limits, asserted, has_borders: false, branches: 0 };
+    let mut finder =
+        Finder { forms, limits, asserted, has_borders: false, branches: 0, tests: Vec::new(), ends: Vec::new() };
     source.walk(&source.body.insts, &mut |_, data| {
         if let Op::Assert(_) = data.op {
             finder.asserted.insert(data.operands[0]);
@@ -41,6 +42,10 @@ struct Finder<'a> {
     has_borders: bool,
     /// How many `If`s of unknown outcome lie around the instruction.
     branches: u32,
+    /// The counters that are within their bounds once past a test, with those.
+    tests: Vec<(&'a InstData, Value, [Linear; 2])>,
+    /// The forms of the values that each counter goes between.
+    ends: Vec<(Value, Linear)>,
 }
 
 impl<'a> Finder<'a> {
@@ -58,7 +63,14 @@ impl<'a> Finder<'a> {
                 copier.region(builder, region, params, &mut |c, b, data, operands| self.inst(c, b, data, operands));
             });
             self.branches -= is_open;
+            if let Some((_, counter, bounds)) = self.tests.pop_if(|(test, ..)| std::ptr::eq(*test, data)) {
+                self.forms.count(counter, bounds);
+            }
             return Some(results);
+        }
+        if let Op::Loop(_) = data.op {
+            self.enter_loop(copier, builder, data);
+            return None;
         }
         let &[result] = &data.results[..] else { return None };
         if self.forms.derive(data) || copier.source.ty(result).is_vector() {
@@ -88,7 +100,8 @@ impl<'a> Finder<'a> {
             (&Op::Binary(op @ (BinaryOp::Div | BinaryOp::Rem)), &[a, b])
                 if builder.ty(operands[0]).scalar == Scalar::U64 =>
             {
-                let form = self.forms.moving(a).filter(|_| self.forms.is_invariant(b))?;
+                let form =
+                    self.forms.moving(a).filter(|form| self.forms.is_invariant(b) && !self.forms.has_counter(form))?;
                 self.limits.within(&form, 0, i32::MAX.into());
                 // Any larger divisor gives what this one does.
                 let divisor = builder.binary_int(BinaryOp::Min, operands[1], 1u32 << 31);
@@ -99,6 +112,32 @@ impl<'a> Finder<'a> {
             _ => return None,
         };
         Some([replacement].into_iter().collect())
+    }
+
+    /// Makes a counter a term if it goes between invariants, as over a window whose radius is known at launch.
+    fn enter_loop(&mut self, copier: &Copier, builder: &mut Builder, data: &InstData) -> Option<()> {
+        let source = self.forms.source;
+        let counter = Counter::of(source, data)?;
+        let mut bounds = [Linear::default(), Linear::default()];
+        for (end, (value, constant)) in counter.bounds.into_iter().enumerate() {
+            let form = self
+                .forms
+                .get(value)
+                .filter(|form| form.scale == 0)?
+                .plus(1, &Linear { constant, ..Linear::default() });
+            bounds[end] = self.forms.extremes(&form)?[end].clone();
+            self.ends.push((counter.param, self.forms.get(value)?));
+        }
+        match counter.test {
+            Some(test) => self.tests.push((&source[test], counter.param, bounds)),
+            None => {
+                let values = counter.bounds.map(|(value, _)| copier.values(&[value])[0]);
+                let has_rounds = counter.has_rounds(builder, values);
+                builder.known(has_rounds).filter(|&holds| holds == 1)?;
+                self.forms.count(counter.param, bounds);
+            }
+        }
+        Some(())
     }
 
     /// Of `a` and `b`, the one that moves along the row, its form, and the one that does not.
@@ -119,6 +158,7 @@ impl<'a> Finder<'a> {
         let order_if_true = if moving == a { Less } else { Greater };
         let side = match self.past_start(&form, fixed) {
             // Under a branch, a check may fail for indices that never get to it.
+            _ if is_check && self.forms.has_counter(&form) => return None,
             _ if is_check && !is_equality => (self.branches == 0).then_some(order_if_true)?,
             Some(side) => side,
             // `x < r` is as likely to test for the first border as for the last.
@@ -143,12 +183,32 @@ impl<'a> Finder<'a> {
 
     fn assume(&mut self, form: &Linear, value: Value, side: Ordering, strictly: bool, fixed: Value) {
         self.has_borders = true;
-        self.limits.beside(form, self.forms.source.ty(value).scalar, side, strictly, fixed);
+        let scalar = self.forms.source.ty(value).scalar;
+        for extreme in self.extremes(form) {
+            self.limits.beside(&extreme, scalar, side, strictly, fixed);
+        }
+    }
+
+    /// The least and the greatest of `form`. It assumes that the ends of its counters are small, and have not wrapped.
+    fn extremes(&mut self, form: &Linear) -> [Linear; 2] {
+        let is_term = |counter: Value| form.terms.iter().any(|&(term, _)| term == counter);
+        for (counter, end) in self.ends.clone().into_iter().filter(|&(counter, _)| is_term(counter)) {
+            let scalar = self.forms.source.ty(counter).scalar;
+            for extreme in self.extremes(&end) {
+                self.limits.within(
+                    &extreme,
+                    scalar.least().max(i32::MIN.into()),
+                    scalar.greatest().min(i32::MAX.into()),
+                );
+            }
+        }
+        self.forms.extremes(form).expect("small factors")
     }
 
     /// A narrow index that does not wrap stays linear when widened, and a wide one that fits becomes a float faster.
     fn cast(&mut self, builder: &mut Builder, old: Value, new: Value, result: Value, copier: &Copier) -> Option<Value> {
-        let (form, from, to) = (self.forms.moving(old)?, builder.ty(new).scalar, copier.source.ty(result).scalar);
+        let form = self.forms.moving(old).filter(|form| !self.forms.has_counter(form))?;
+        let (from, to) = (builder.ty(new).scalar, copier.source.ty(result).scalar);
         if to.is_int() {
             self.limits.within(&form, from.least(), from.greatest());
             self.forms.copy(old, result);

@@ -69,6 +69,11 @@ impl Limits {
             }
             // With the signs chosen so, `|scale| * index` or its negative is at most `room`.
             let room = if *is_upper { builder.binary(Sub, bound, offset) } else { builder.binary(Sub, offset, bound) };
+            if form.scale == 0 {
+                let (fails, none) = (builder.compare_int(CompareOp::Lt, room, 0), builder.int(Scalar::I64, -1));
+                last = builder.select(fails, none, last);
+                continue;
+            }
             let steps = divide_rounding_down(&mut builder, room, form.scale.abs());
             if *is_upper == (form.scale > 0) {
                 last = builder.binary(Min, last, steps);

@@ -12,7 +12,7 @@ pub const MAX_SCALE: i64 = 1 << 12;
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Linear {
     pub scale: i64,
-    /// Invariant values, each with its factor, in order.
+    /// Invariant values and counters, each with its factor, in order.
     pub terms: SmallVec<[(Value, i64); 2]>,
     pub constant: i64,
 }
@@ -46,12 +46,20 @@ pub struct Forms<'a> {
     index: usize,
     invariants: EntitySet<Value>,
     forms: SecondaryMap<Value, Option<Linear>>,
+    /// The least and the greatest value of each loop counter that may be a term.
+    counters: FxHashMap<Value, [Linear; 2]>,
 }
 
 impl<'a> Forms<'a> {
     /// `index` is a position among the parameters.
     pub fn new(source: &'a Function, index: usize) -> Self {
-        let mut this = Self { source, index, invariants: EntitySet::new(), forms: SecondaryMap::new() };
+        let mut this = Self {
+            source,
+            index,
+            invariants: EntitySet::new(),
+            forms: SecondaryMap::new(),
+            counters: FxHashMap::default(),
+        };
         for (position, &param) in source.body.params.iter().enumerate() {
             if position == index {
                 this.forms[param] = Some(Linear { scale: 1, ..Linear::default() });
@@ -81,7 +89,33 @@ impl<'a> Forms<'a> {
     /// The form of a value that changes with the index, in a way and a type that are not meant to wrap.
     pub fn moving(&self, value: Value) -> Option<Linear> {
         let is_wide = self.source.ty(value).bytes() >= 4;
-        self.get(value).filter(|form| is_wide && (1..=MAX_SCALE as u64).contains(&form.scale.unsigned_abs()))
+        self.get(value)
+            .filter(|form| is_wide && (1..=MAX_SCALE as u64).contains(&form.scale.unsigned_abs()))
+            .filter(|form| self.extremes(form).is_some())
+    }
+
+    /// Lets `counter` be a term from here on. Its bounds have no counter in them.
+    pub fn count(&mut self, counter: Value, bounds: [Linear; 2]) {
+        self.counters.insert(counter, bounds);
+        self.forms[counter] = Some(Linear { terms: [(counter, 1)].into_iter().collect(), ..Linear::default() });
+    }
+
+    pub fn has_counter(&self, form: &Linear) -> bool {
+        form.terms.iter().any(|(value, _)| self.counters.contains_key(value))
+    }
+
+    /// The least and the greatest that `form` is over all the rounds of its counters, unless their factors are large.
+    pub fn extremes(&self, form: &Linear) -> Option<[Linear; 2]> {
+        let mut extremes = [form.clone(), form.clone()];
+        for &(value, factor) in &form.terms {
+            let Some(bounds) = self.counters.get(&value) else { continue };
+            let counter = self.forms[value].as_ref().filter(|_| factor.unsigned_abs() <= MAX_SCALE as u64)?;
+            for (end, extreme) in extremes.iter_mut().enumerate() {
+                let bound = &bounds[end ^ usize::from(factor < 0)];
+                *extreme = std::mem::take(extreme).plus(-factor, counter).plus(factor, bound);
+            }
+        }
+        Some(extremes)
     }
 
     /// Notes that `to` equals `from`.
@@ -97,11 +131,16 @@ impl<'a> Forms<'a> {
     /// Looks at the next instruction, which has one result, and says whether that is invariant or linear.
     pub fn derive(&mut self, data: &InstData) -> bool {
         let result = data.results[0];
-        if data.op.is_pure() && data.operands.iter().all(|&operand| self.is_invariant(operand)) {
-            self.invariants.insert(result);
-        }
+        self.derive_invariant(data);
         self.forms[result] = self.form_of(data);
         self.is_invariant(result) || self.forms[result].is_some()
+    }
+
+    /// The same for a caller that has no use for forms.
+    pub fn derive_invariant(&mut self, data: &InstData) {
+        if data.op.is_pure() && data.operands.iter().all(|&operand| self.is_invariant(operand)) {
+            self.invariants.insert(data.results[0]);
+        }
     }
 
     fn form_of(&self, data: &InstData) -> Option<Linear> {
@@ -117,6 +156,8 @@ impl<'a> Forms<'a> {
             Op::Binary(BinaryOp::Shl) => times(1 << (constant? & i64::from(ty.scalar.bits() - 1))),
             Op::Unary(UnaryOp::Neg) => times(-1),
             Op::Cast if ty.bytes() <= self.source.ty(data.operands[0]).bytes() => a,
+            // A term stands for its number, whatever its type.
+            Op::Cast if self.counters.contains_key(&data.operands[0]) => a,
             _ => return None,
         };
         (form.terms.len() <= 8).then_some(form)

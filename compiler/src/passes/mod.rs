@@ -1,7 +1,11 @@
 //! Passes from IR to IR. Each reads one function and builds another, so the builder's algebra runs after every one.
 
 mod arrays;
+mod counters;
+mod elements;
 mod grid;
+mod guard;
+mod hoist_checks;
 mod interior;
 mod limits;
 mod linear;
@@ -16,7 +20,10 @@ mod variables;
 mod waiting;
 
 pub use arrays::promote_arrays;
+pub use elements::promote_elements;
 pub use grid::{Numbering, Runner, split_at_barriers};
+pub use guard::{Guard, find_guard};
+pub use hoist_checks::hoist_checks;
 pub use interior::find_interior;
 pub use narrow::narrow_integers;
 pub use nested::sequence_inner_loops;

@@ -1,12 +1,14 @@
 //! Allocates registers, lays the blocks out and encodes them, after the pool of constants.
 
 use super::{X86, machine::*, tables};
-use crate::lanes::{Emitter, MachineCode, blocks::Heat};
+use crate::lanes::{MachineCode, blocks::Heat};
 use iced_x86::{Code, Code::*, Encoder, Instruction, OpKind, Register};
 use regalloc2::{Allocation, Block, Edit, Function, InstOrEdit, MachineEnv, PReg, PRegSet, RegallocOptions, VReg};
 
 /// A stack frame is touched at least this often, so that it cannot reach past a guard page.
 const PAGE_BYTES: i32 = 4096;
+/// The most instructions in a loop's test that is copied to its end.
+const SHORT_TEST: usize = 12;
 
 pub fn assemble(function: &MachineFunction, isa: X86) -> MachineCode {
     let vectors = register_set(VECTOR, 0..isa.registers() as usize);
@@ -80,15 +82,21 @@ impl Assembler<'_> {
         self.encode(Retnq, &[]);
     }
 
-    /// Where `block` leads, past any blocks that do nothing but jump forward.
+    /// Where `block` leads, past any blocks that do nothing but jump.
     fn destination(&self, mut block: Block) -> Block {
         while let &[next] = self.function.block_succs(block)
-            && next > block
             && self.allocated.block_insts_and_edits(self.function, block).nth(1).is_none()
+            && !self.function.block_preds(block).iter().any(|&from| from >= block)
         {
             block = next;
         }
         block
+    }
+
+    /// Whether `block` does little but decide whether a loop goes on. A copy of it then saves the jump back to it.
+    fn is_short_test(&self, block: Block) -> bool {
+        self.function.block_succs(block).len() == 2
+            && self.allocated.block_insts_and_edits(self.function, block).nth(SHORT_TEST).is_none()
     }
 
     fn blocks(mut self) -> Vec<u8> {
@@ -148,9 +156,15 @@ impl Assembler<'_> {
                 self.encode(step.code, &places);
             }
             let last = match group.role {
+                Role::Jump(_) if successor(self, 0) <= block && self.is_short_test(successor(self, 0)) => {
+                    return self.block(successor(self, 0), next);
+                }
                 Role::Jump(_) => successor(self, 0),
                 Role::Branch(jumps) => {
-                    let taken = usize::from(Some(successor(self, 0)) == next);
+                    // The conditional jump goes to the block that does not come next, or else to the hotter.
+                    let order =
+                        |to: Block| (Some(to) != next, self.function.blocks[to.index()].heat, std::cmp::Reverse(to));
+                    let taken = usize::from(order(successor(self, 1)) > order(successor(self, 0)));
                     self.jump(jumps[taken], successor(self, taken));
                     successor(self, 1 - taken)
                 }
@@ -257,6 +271,7 @@ impl Assembler<'_> {
 
 fn immediate_kind(code: Code) -> OpKind {
     match code {
+        Mov_r32_imm32 => OpKind::Immediate32,
         Mov_r64_imm64 => OpKind::Immediate64,
         Add_rm32_imm8 => OpKind::Immediate8to32,
         Add_rm64_imm8 => OpKind::Immediate8to64,

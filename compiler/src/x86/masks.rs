@@ -1,7 +1,7 @@
 //! Instructions whose result is a mask.
 
 use super::{X86, machine::*, select::*};
-use crate::{ir::*, lanes::Emitter};
+use crate::ir::*;
 use Arg::*;
 use iced_x86::Code::*;
 use regalloc2::VReg;
@@ -66,7 +66,10 @@ impl Selector<'_> {
 
     /// Compares two vectors or two floats, on AVX-512 only in the lanes `under` a mask.
     pub fn compare(&mut self, op: CompareOp, a: Value, b: Value, under: Option<VReg>) -> VReg {
-        let scalar = self.source.ty(a).scalar;
+        let (scalar, under) = (self.source.ty(a).scalar, under.map(|mask| Under { mask, zeroing: false }));
+        if let Some(tested) = self.tested(op, a, b, under) {
+            return tested;
+        }
         let (code, class) = (self.code(&Op::Compare(op), scalar), self.isa.pick([VECTOR, MASK]));
         if self.isa == X86::Avx2 && !scalar.is_float() {
             let (a, b) = if op == CompareOp::Lt { (b, a) } else { (a, b) };
@@ -84,7 +87,7 @@ impl Selector<'_> {
         };
         let (a, b, predicate) = if self.is_pooled(a) { (b, a, predicates[1]) } else { (a, b, predicates[0]) };
         let args = [self.read(a), self.any(b), Immediate(predicate)];
-        let args: Vec<Arg> = args.into_iter().chain(under.map(|mask| Under { mask, zeroing: false })).collect();
+        let args: Vec<Arg> = args.into_iter().chain(under).collect();
         self.emit(class, code, &args)
     }
 

@@ -1,13 +1,13 @@
 //! Loads, stores, atomics and the callback.
 
 use super::{X86, machine::*, select::*, tables};
-use crate::{ir::*, lanes::Emitter};
+use crate::ir::*;
 use Arg::*;
 use iced_x86::Code::*;
 use regalloc2::{Operand, VReg};
 
 impl Selector<'_> {
-    fn address(&mut self, Address { scale, displacement, .. }: Address, operands: &[Value]) -> Arg {
+    pub fn address(&mut self, Address { scale, displacement, .. }: Address, operands: &[Value]) -> Arg {
         let constant = self.source.int_constant(operands[1]).filter(|_| !self.source.ty(operands[1]).is_vector());
         match constant.and_then(|index| i32::try_from(index * i128::from(scale) + i128::from(displacement)).ok()) {
             Some(displacement) => At { base: self.register(operands[0]), index: None, scale: 1, displacement },
@@ -55,7 +55,11 @@ impl Selector<'_> {
     }
 
     pub fn store(&mut self, op: &RegisterOp, operands: &[Value]) {
-        let (RegisterOp::Store(address) | RegisterOp::MaskedStore(address) | RegisterOp::Scatter(address)) = *op else {
+        let (RegisterOp::Store(address)
+        | RegisterOp::Stream(address)
+        | RegisterOp::MaskedStore(address)
+        | RegisterOp::Scatter(address)) = *op
+        else {
             unreachable!("{op:?} has a result");
         };
         let (at, bytes, stored) =
@@ -70,6 +74,8 @@ impl Selector<'_> {
                 _ => tables::moves(self.isa, bytes)[1],
             };
             vec![step(code, [at, value])]
+        } else if let RegisterOp::Stream(_) = op {
+            vec![step(self.code(&Op::Register(op.clone()), ty.scalar), [at, value])]
         } else {
             let (code, mask) = (self.code(&Op::Register(op.clone()), ty.scalar), self.register(operands[2]));
             match (op, self.isa) {

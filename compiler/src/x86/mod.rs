@@ -6,6 +6,7 @@
 
 mod assemble;
 mod float;
+mod fused;
 mod listing;
 mod machine;
 mod masks;
@@ -33,19 +34,44 @@ impl X86 {
     fn pick<T>(self, [avx2, avx512]: [T; 2]) -> T {
         if self == Self::Avx2 { avx2 } else { avx512 }
     }
-}
 
-impl Emitter for X86 {
-    fn register_bytes(&self) -> u32 {
+    fn register_bytes(self) -> u32 {
         self.pick([32, 64])
     }
 
-    fn registers(&self) -> u32 {
+    fn registers(self) -> u32 {
         self.pick([16, 32])
+    }
+}
+
+/// The emitter for one kind of processor.
+#[derive(Clone, Copy, Debug)]
+pub struct Processor {
+    /// What it has at least.
+    pub isa: X86,
+    /// Whether it has AVX-512 VBMI too, which moves bytes across a whole register.
+    pub has_vbmi: bool,
+}
+
+impl Emitter for Processor {
+    fn register_bytes(&self) -> u32 {
+        self.isa.register_bytes()
+    }
+
+    fn registers(&self) -> u32 {
+        self.isa.registers()
     }
 
     fn has_mask_registers(&self) -> bool {
-        *self == Self::Avx512
+        self.isa == X86::Avx512
+    }
+
+    fn look_up_bytes(&self, scalar: Scalar) -> Option<u32> {
+        match (self.isa, scalar.bytes()) {
+            (X86::Avx512, bytes) => (bytes > 1 || self.has_vbmi).then_some(128),
+            (X86::Avx2, 1) => Some(16),
+            (X86::Avx2, bytes) => (bytes == 4).then_some(32),
+        }
     }
 
     fn has(&self, op: &Op, from: Type, to: Scalar) -> bool {
@@ -61,12 +87,12 @@ impl Emitter for X86 {
             Op::Unary(CountOnes | LeadingZeros | TrailingZeros) | Op::Binary(MulHigh) if is_general => to.bytes() == 8,
             _ if is_general => matches!(op, Op::Compare(_) | Op::Binary(Add | Sub | Mul | Div | Shl | Shr)),
             Op::Cast if from.scalar.is_float() => false,
-            _ => tables::vector(*self, op, from.scalar).is_some(),
+            _ => tables::vector(self.isa, op, from.scalar).is_some(),
         }
     }
 
     fn emit(&self, function: &Function) -> Result<MachineCode, Unsupported> {
-        Ok(assemble::assemble(&select::select(*self, function), *self))
+        Ok(assemble::assemble(&select::select(*self, function), self.isa))
     }
 
     fn listing(&self, function: &Function) -> Result<String, Unsupported> {

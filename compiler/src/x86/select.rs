@@ -2,9 +2,8 @@
 //!
 //! A pattern may look through the instructions that define its operands. Those that end up unused are dropped.
 
-use super::{X86, machine::*, tables};
+use super::{Processor, X86, machine::*, tables};
 use crate::ir::*;
-use crate::lanes::Emitter;
 use crate::lanes::blocks::{BlockSink, Heat, flatten};
 use cranelift_entity::SecondaryMap;
 use iced_x86::Code;
@@ -13,11 +12,14 @@ use rustc_hash::FxHashMap;
 
 /// How many constants stay at hand in registers. Any more would be spilled, where they could just be loaded again.
 const RECENT_CONSTANTS: usize = 3;
+/// A loop of up to so many instructions has its first constants loaded before it, into this share of the registers.
+const SHORT_LOOP: (usize, u32) = (160, 3);
 
-pub fn select(isa: X86, source: &Function) -> MachineFunction {
+pub fn select(Processor { isa, has_vbmi }: Processor, source: &Function) -> MachineFunction {
     let (values, blocks, order, pool, pooled, recent, last_read) = Default::default();
     let mut selector = Selector {
         isa,
+        has_vbmi,
         source,
         uses: source.use_counts(),
         values,
@@ -28,6 +30,9 @@ pub fn select(isa: X86, source: &Function) -> MachineFunction {
         pooled,
         recent,
         last_read,
+        loads: FxHashMap::default(),
+        homes: SecondaryMap::new(),
+        hoisting: None,
     };
     let entry = selector.block(&[], Heat::Hot);
     selector.start(entry);
@@ -40,6 +45,7 @@ pub fn select(isa: X86, source: &Function) -> MachineFunction {
 
 pub struct Selector<'a> {
     pub isa: X86,
+    pub has_vbmi: bool,
     pub source: &'a Function,
     pub uses: SecondaryMap<Value, u32>,
     values: SecondaryMap<Value, Option<VReg>>,
@@ -53,6 +59,12 @@ pub struct Selector<'a> {
     recent: Vec<(Value, VReg)>,
     /// The result of the block's last access to memory, if it had one.
     pub last_read: Option<Value>,
+    /// The address and size of each load that the one instruction to use it could still make by itself.
+    loads: FxHashMap<Value, (Arg, u32)>,
+    /// How many blocks had been started when each value was computed.
+    homes: SecondaryMap<Value, usize>,
+    /// In a short loop: the block before it, and the constants that are loaded there, by their offsets in the pool.
+    hoisting: Option<(usize, Vec<(u32, VReg)>)>,
 }
 
 impl BlockSink for Selector<'_> {
@@ -71,11 +83,30 @@ impl BlockSink for Selector<'_> {
     fn start(&mut self, block: Block) {
         self.order.push(block.index());
         self.recent.clear();
+        self.loads.clear();
         self.last_read = None;
+    }
+
+    fn enter_loop(&mut self, body: &Region) {
+        let mut size = 0;
+        let is_hot = |region: &&Region| !self.source.is_cold(region);
+        let mut pending = vec![body];
+        while let Some(region) = pending.pop().filter(|_| size <= SHORT_LOOP.0) {
+            size += region.insts.len();
+            pending.extend(region.insts.iter().flat_map(|&inst| &self.source[inst].regions).filter(is_hot));
+        }
+        self.hoisting = (size <= SHORT_LOOP.0).then(|| (self.order[self.order.len() - 1], Vec::new()));
+    }
+
+    fn leave_loop(&mut self) {
+        self.hoisting = None;
     }
 
     fn inst(&mut self, data: &InstData) {
         let ty = data.results.first().map(|&result| self.source.ty(result));
+        if data.op.has_effect() {
+            self.loads.clear();
+        }
         let register = match (&data.op, ty) {
             (Op::Const(_) | Op::Undefined | Op::Cold | Op::Register(RegisterOp::Bytes(_)), _) => return,
             (Op::Register(op), None) => {
@@ -85,13 +116,22 @@ impl BlockSink for Selector<'_> {
             (&Op::Register(RegisterOp::Atomic(op, address)), Some(ty)) => {
                 self.atomic(op, address, &data.operands, ty.scalar)
             }
+            (&Op::Register(RegisterOp::Fetch(address)), Some(ty)) => {
+                self.load_or_call(&RegisterOp::MaskedLoad(address), &data.operands, ty)
+            }
             (Op::Register(op), Some(ty)) if !data.op.is_pure() => self.load_or_call(op, &data.operands, ty),
             (op, Some(ty)) if self.class(ty) == GENERAL => self.scalar(op, &data.operands, ty.scalar),
             (op, Some(ty)) if ty.scalar == Scalar::Bool => self.mask(op, &data.operands, ty),
             (op, Some(ty)) => self.vector(op, &data.operands, ty),
             (op, None) => unreachable!("{op} in x86"),
         };
-        self.values[data.results[0]] = Some(register);
+        (self.values[data.results[0]], self.homes[data.results[0]]) = (Some(register), self.order.len());
+        if let Op::Register(RegisterOp::Load(address)) = data.op
+            && self.uses[data.results[0]] == 1
+        {
+            let at = self.address(address, &data.operands);
+            self.loads.insert(data.results[0], (at, address.bytes.into()));
+        }
         if !data.op.is_pure() {
             self.last_read = Some(data.results[0]);
         }
@@ -226,8 +266,37 @@ impl Selector<'_> {
         self.pool(&bits.to_le_bytes()[..scalar.bytes() as usize])
     }
 
+    /// Loads a constant from the pool.
     pub fn load_vector(&mut self, from: Arg) -> VReg {
-        self.emit(VECTOR, tables::moves(self.isa, self.isa.register_bytes())[0], &[from])
+        let code = tables::moves(self.isa, self.isa.register_bytes())[0];
+        self.hoisted(from).unwrap_or_else(|| self.emit(VECTOR, code, &[from]))
+    }
+
+    /// The register that holds a constant throughout this loop, if there is room for it.
+    fn hoisted(&mut self, constant: Arg) -> Option<VReg> {
+        let (Arg::Pool(offset), is_hot) = (constant, self.current().0.heat == Heat::Hot) else { return None };
+        let (before, hoisted) = self.hoisting.as_ref().filter(|_| is_hot)?;
+        if let Some(&(_, register)) = hoisted.iter().find(|&&(other, _)| other == offset) {
+            return Some(register);
+        }
+        let before = (hoisted.len() < (self.isa.registers() / SHORT_LOOP.1) as usize).then_some(*before)?;
+        let (register, code) = (self.register_of(VECTOR), tables::moves(self.isa, self.isa.register_bytes())[0]);
+        let groups = &mut self.blocks[before].1;
+        groups.insert(
+            groups.len() - 1,
+            Group::new([step(code, [Arg::Write(register, WHOLE), constant])], &[], Role::Compute),
+        );
+        self.hoisting.as_mut()?.1.push((offset, register));
+        Some(register)
+    }
+
+    /// Where `value` is, if it is a load of just `bytes` that the instruction at hand can make by itself.
+    pub fn loaded(&self, value: Value, bytes: u32) -> Option<Arg> {
+        self.loads.get(&value).filter(|&&(_, size)| size == bytes).map(|&(at, _)| at)
+    }
+
+    pub fn is_from_this_block(&self, value: Value) -> bool {
+        self.homes[value] == self.order.len()
     }
 
     /// The register that holds `value`. A constant is made where it is used.
@@ -239,7 +308,10 @@ impl Selector<'_> {
         }
         let (ty, bits) = (self.source.ty(value), self.source.constant(value).unwrap_or(0));
         let register = match self.class(ty) {
-            GENERAL => self.emit(GENERAL, Code::Mov_r64_imm64, &[Arg::Immediate(ty.scalar.to_int(bits) as i64)]),
+            GENERAL => match ty.scalar.to_int(bits) as i64 {
+                small @ 0..0x8000_0000 => self.emit_sized(GENERAL, 4, Code::Mov_r32_imm32, &[Arg::Immediate(small)]),
+                large => self.emit(GENERAL, Code::Mov_r64_imm64, &[Arg::Immediate(large)]),
+            },
             MASK => {
                 let all = self.pool_lanes(Scalar::U64, bits.wrapping_neg());
                 self.emit(MASK, Code::VEX_Kmovq_kr_km64, &[all])
@@ -262,7 +334,11 @@ impl Selector<'_> {
     pub fn any(&mut self, value: Value) -> Arg {
         let stays_in_pool =
             self.is_pooled(value) && self.class(self.source.ty(value)) == VECTOR && self.uses[value] <= 2;
-        if stays_in_pool { self.pooled(value) } else { Arg::Any(self.register(value)) }
+        if stays_in_pool {
+            let constant = self.pooled(value);
+            return self.hoisted(constant).map_or(constant, Arg::Any);
+        }
+        self.loaded(value, self.isa.register_bytes()).unwrap_or_else(|| Arg::Any(self.register(value)))
     }
 
     /// Where a constant for a vector register is.

@@ -1,7 +1,7 @@
 //! Instructions that move lanes. Most of x86's work within each 16-byte block, and the others need wide lanes.
 
 use super::{X86, machine::*, select::*, tables};
-use crate::{ir::*, lanes::Emitter};
+use crate::ir::*;
 use Arg::*;
 use iced_x86::Code::*;
 use regalloc2::VReg;
@@ -16,6 +16,9 @@ impl Selector<'_> {
             Scalar::Bool => Scalar::int(self.isa.register_bytes() / u32::from(ty.lanes), true),
             scalar => scalar,
         });
+        if let Some(at) = self.loaded(a, u32::from(ty.lanes) * from.bytes()).filter(|_| first == 0) {
+            return self.emit(VECTOR, tables::widen(self.isa, from, to), &[at]);
+        }
         let (mut register, skipped) = (self.register(a), i64::from(first) * i64::from(from.bytes()));
         if self.isa == X86::Avx512 && skipped > 0 {
             let args = [whole(register), whole(register), Immediate(skipped / 8)];
@@ -32,31 +35,72 @@ impl Selector<'_> {
     }
 
     pub fn narrow(&mut self, a: Value, b: Value, to: Scalar) -> VReg {
-        let packed = match to.bytes() {
-            _ if to.is_float() => {
-                let args = [whole(self.demote(a)), Read(self.demote(b), self.isa.register_bytes() / 2), Immediate(1)];
-                let insert = [VEX_Vinsertf128_ymm_ymm_xmmm128_imm8, EVEX_Vinsertf64x4_zmm_k1z_zmm_ymmm256_imm8];
-                return self.emit(VECTOR, self.isa.pick(insert), &args);
+        if to.is_float() {
+            let args = [whole(self.demote(a)), Read(self.demote(b), self.isa.register_bytes() / 2), Immediate(1)];
+            let insert = [VEX_Vinsertf128_ymm_ymm_xmmm128_imm8, EVEX_Vinsertf64x4_zmm_k1z_zmm_ymmm256_imm8];
+            return self.emit(VECTOR, self.isa.pick(insert), &args);
+        }
+        let evens: Vec<u8> = (0..self.lanes_of(to)).map(|lane| 2 * lane).collect();
+        self.shuffle(a, b, &evens, to.bytes())
+    }
+
+    pub fn saturate(&mut self, a: Value, b: Value, to: Scalar) -> VReg {
+        let args = [self.read(a), self.any(b)];
+        let packed = self.emit(VECTOR, tables::pack(self.isa, to), &args);
+        self.unzip_packed(packed)
+    }
+
+    pub fn join(&mut self, a: Value, b: Value, bytes: u32) -> VReg {
+        let loaded = self.loaded(b, bytes);
+        let (codes, position) = match bytes {
+            8 if loaded.is_some() => ([VEX_Vmovhps_xmm_xmm_m64, EVEX_Vmovhps_xmm_xmm_m64], None),
+            8 => ([VEX_Vmovlhps_xmm_xmm_xmm, EVEX_Vmovlhps_xmm_xmm_xmm], None),
+            16 => {
+                ([VEX_Vinsertf128_ymm_ymm_xmmm128_imm8, EVEX_Vinsertf32x4_ymm_k1z_ymm_xmmm128_imm8], Some(Immediate(1)))
             }
+            _ => ([INVALID, EVEX_Vinsertf64x4_zmm_k1z_zmm_ymmm256_imm8], Some(Immediate(1))),
+        };
+        let args = [Read(self.register(a), 2 * bytes), loaded.unwrap_or_else(|| Read(self.register(b), bytes))];
+        self.emit_sized(VECTOR, 2 * bytes, self.isa.pick(codes), &args.into_iter().chain(position).collect::<Vec<_>>())
+    }
+
+    /// The even or the odd lanes of `a` and then of `b`.
+    fn unzip(&mut self, [a, b]: [VReg; 2], are_odd: bool, lane_bytes: u32) -> VReg {
+        let packed = match lane_bytes {
             4 => {
-                let args = [self.read(a), self.any(b), Immediate(0b10_00_10_00)];
-                self.emit(
-                    VECTOR,
-                    self.isa.pick([VEX_Vshufps_ymm_ymm_ymmm256_imm8, EVEX_Vshufps_zmm_k1z_zmm_zmmm512b32_imm8]),
-                    &args,
-                )
+                let picks = Immediate(if are_odd { 0b11_01_11_01 } else { 0b10_00_10_00 });
+                self.emit(VECTOR, VEX_Vshufps_ymm_ymm_ymmm256_imm8, &[whole(a), Any(b), picks])
             }
-            bytes => {
-                let args = [a, b]
-                    .map(|half| whole(self.with_bits(BinaryOp::And, half, Scalar::int(2 * bytes, false), to.ones())));
-                let pack = match bytes {
-                    1 => [VEX_Vpackuswb_ymm_ymm_ymmm256, EVEX_Vpackuswb_zmm_k1z_zmm_zmmm512],
-                    _ => [VEX_Vpackusdw_ymm_ymm_ymmm256, EVEX_Vpackusdw_zmm_k1z_zmm_zmmm512b32],
-                };
-                self.emit(VECTOR, self.isa.pick(pack), &args)
+            8 => self.emit(VECTOR, tables::unpack(8)[usize::from(are_odd)], &[whole(a), Any(b)]),
+            _ => {
+                let pair = Scalar::int(2 * lane_bytes, false);
+                let args = [a, b].map(|half| {
+                    let (code, last) = match are_odd {
+                        true => (
+                            tables::shift_all(self.isa, false, pair).expect("a shift")[1],
+                            Immediate(8 * i64::from(lane_bytes)),
+                        ),
+                        false => (
+                            self.code(&Op::Binary(BinaryOp::And), pair),
+                            self.pool_lanes(pair, pair.ones() >> (8 * lane_bytes)),
+                        ),
+                    };
+                    whole(self.emit(VECTOR, code, &[whole(half), last]))
+                });
+                self.emit(VECTOR, tables::pack(self.isa, Scalar::int(lane_bytes, false)), &args)
             }
         };
         self.unzip_packed(packed)
+    }
+
+    /// The lanes of the lower or the upper halves of `a` and `b` in turn, on AVX2.
+    fn zip(&mut self, [a, b]: [VReg; 2], are_upper: bool, lane_bytes: u32) -> VReg {
+        let [low, high] = tables::unpack(lane_bytes).map(|code| whole(self.emit(VECTOR, code, &[whole(a), Any(b)])));
+        self.emit(
+            VECTOR,
+            VEX_Vperm2i128_ymm_ymm_ymmm256_imm8,
+            &[low, high, Immediate(if are_upper { 0x31 } else { 0x20 })],
+        )
     }
 
     /// Packing takes 8 bytes from each operand in turn. This puts all of the first's first.
@@ -73,9 +117,18 @@ impl Selector<'_> {
             let each = (lane_bytes / unit) as u8;
             lanes.iter().flat_map(|&lane| lane * each..(lane + 1) * each).collect()
         };
+        let count = lanes.len() as u8;
+        let is = |lane_at: &dyn Fn(u8) -> u8| (0..).zip(lanes).all(|(at, &lane)| lane == lane_at(at));
+        let (first, swapped) = (lanes[0] % count, if lanes[0] < count { sources } else { [sources[1], sources[0]] });
+        // Positions count from the register that the first lane comes from.
+        let turned = |lane: u8| if lanes[0] < count { lane } else { (lane + count) % (2 * count) };
         match (self.isa, lane_bytes) {
-            (X86::Avx512, 1) => self.shuffle_bytes_by_words(sources, lanes),
-            (X86::Avx512, _) => self.permute_two(sources, lanes, lane_bytes),
+            (X86::Avx512, _) if lane_bytes > 1 || self.has_vbmi => self.permute_two(sources, lanes, lane_bytes),
+            _ if first < 2 && is(&|at| turned(2 * at + first)) => self.unzip(swapped, first == 1, lane_bytes),
+            (X86::Avx512, _) => self.shuffle_bytes_by_words(sources, lanes),
+            _ if first % (count / 2) == 0 && is(&|at| turned(first + at / 2 + at % 2 * count)) => {
+                self.zip(swapped, first > 0, lane_bytes)
+            }
             (X86::Avx2, 1 | 2) => self.shuffle_bytes_by_blocks(sources, &in_units(1)),
             (X86::Avx2, _) => self.shuffle_words_by_blending(sources, &in_units(4)),
         }
@@ -88,15 +141,25 @@ impl Selector<'_> {
     }
 
     fn permute_two(&mut self, [a, b]: [VReg; 2], lanes: &[u8], lane_bytes: u32) -> VReg {
-        let [of_one, of_two] = match lane_bytes {
-            2 => [EVEX_Vpermw_zmm_k1z_zmm_zmmm512, EVEX_Vpermi2w_zmm_k1z_zmm_zmmm512],
-            4 => [EVEX_Vpermd_zmm_k1z_zmm_zmmm512b32, EVEX_Vpermi2d_zmm_k1z_zmm_zmmm512b32],
-            _ => [EVEX_Vpermq_zmm_k1z_zmm_zmmm512b64, EVEX_Vpermi2q_zmm_k1z_zmm_zmmm512b64],
-        };
         let table = self.table(lanes, lane_bytes);
-        match a == b {
-            true => self.emit(VECTOR, of_one, &[whole(table), Any(a)]),
-            false => self.compute(VECTOR, |result| [step(of_two, [Overwrite(result, table), whole(a), Any(b)])]),
+        self.permute(table, &[a, b][..if a == b { 1 } else { 2 }], lane_bytes)
+    }
+
+    fn permute(&mut self, indices: VReg, sources: &[VReg], lane_bytes: u32) -> VReg {
+        let [of_one, of_two] = tables::permute(lane_bytes);
+        match *sources {
+            [a, b] => self.compute(VECTOR, |result| [step(of_two, [Overwrite(result, indices), whole(a), Any(b)])]),
+            _ => self.emit(VECTOR, of_one, &[whole(indices), Any(sources[0])]),
+        }
+    }
+
+    pub fn look_up(&mut self, indices: Value, table: &[Value], lane_bytes: u32) -> VReg {
+        let table: Vec<VReg> = table.iter().map(|&register| self.register(register)).collect();
+        let indices = self.register(indices);
+        match (self.isa, lane_bytes) {
+            (X86::Avx512, _) => self.permute(indices, &table, lane_bytes),
+            (X86::Avx2, 1) => self.emit(VECTOR, VEX_Vpshufb_ymm_ymm_ymmm256, &[whole(table[0]), whole(indices)]),
+            (X86::Avx2, _) => self.emit(VECTOR, VEX_Vpermd_ymm_ymm_ymmm256, &[whole(indices), Any(table[0])]),
         }
     }
 

@@ -121,6 +121,7 @@ pub fn vector(isa: X86, op: &Op, scalar: Scalar) -> Option<Code> {
         (Register(MaskedStore(_)), _) if size == 2 => [INVALID, EVEX_Vmovdqu16_zmmm512_k1z_zmm],
         (Register(MaskedStore(_)), _) if size == 4 => [VEX_Vpmaskmovd_m256_ymm_ymm, EVEX_Vmovdqu32_zmmm512_k1z_zmm],
         (Register(MaskedStore(_)), _) => [VEX_Vpmaskmovq_m256_ymm_ymm, EVEX_Vmovdqu64_zmmm512_k1z_zmm],
+        (Register(Stream(_)), _) => [VEX_Vmovntps_m256_ymm, EVEX_Vmovntps_m512_zmm],
         (Register(Gather(_)), _) if size == 4 => [VEX_Vpgatherdd_ymm_vm32y_ymm, EVEX_Vpgatherdd_zmm_k1_vm32z],
         (Register(Gather(_)), _) if size == 8 => [VEX_Vpgatherqq_ymm_vm64y_ymm, EVEX_Vpgatherqq_zmm_k1_vm64z],
         (Register(Scatter(_)), _) if size == 4 => [INVALID, EVEX_Vpscatterdd_vm32z_k1_zmm],
@@ -182,6 +183,36 @@ pub fn widen(isa: X86, from: Scalar, to: Scalar) -> Code {
         (U32, 8) => [VEX_Vpmovzxdq_ymm_xmmm128, EVEX_Vpmovzxdq_zmm_k1z_ymmm256],
         _ => unreachable!("widening {from} to {to}"),
     })
+}
+
+/// AVX-512's choice of any lanes from one register, and from two in place of the indices.
+pub fn permute(lane_bytes: u32) -> [Code; 2] {
+    match lane_bytes {
+        1 => [EVEX_Vpermb_zmm_k1z_zmm_zmmm512, EVEX_Vpermi2b_zmm_k1z_zmm_zmmm512],
+        2 => [EVEX_Vpermw_zmm_k1z_zmm_zmmm512, EVEX_Vpermi2w_zmm_k1z_zmm_zmmm512],
+        4 => [EVEX_Vpermd_zmm_k1z_zmm_zmmm512b32, EVEX_Vpermi2d_zmm_k1z_zmm_zmmm512b32],
+        _ => [EVEX_Vpermq_zmm_k1z_zmm_zmmm512b64, EVEX_Vpermi2q_zmm_k1z_zmm_zmmm512b64],
+    }
+}
+
+/// The saturating cast of two registers to `to`, block by block.
+pub fn pack(isa: X86, to: Scalar) -> Code {
+    isa.pick(match to {
+        I8 => [VEX_Vpacksswb_ymm_ymm_ymmm256, EVEX_Vpacksswb_zmm_k1z_zmm_zmmm512],
+        U8 => [VEX_Vpackuswb_ymm_ymm_ymmm256, EVEX_Vpackuswb_zmm_k1z_zmm_zmmm512],
+        I16 => [VEX_Vpackssdw_ymm_ymm_ymmm256, EVEX_Vpackssdw_zmm_k1z_zmm_zmmm512b32],
+        _ => [VEX_Vpackusdw_ymm_ymm_ymmm256, EVEX_Vpackusdw_zmm_k1z_zmm_zmmm512b32],
+    })
+}
+
+/// AVX2's interleaving of the lower halves of two registers' blocks, and of the upper halves.
+pub fn unpack(lane_bytes: u32) -> [Code; 2] {
+    match lane_bytes {
+        1 => [VEX_Vpunpcklbw_ymm_ymm_ymmm256, VEX_Vpunpckhbw_ymm_ymm_ymmm256],
+        2 => [VEX_Vpunpcklwd_ymm_ymm_ymmm256, VEX_Vpunpckhwd_ymm_ymm_ymmm256],
+        4 => [VEX_Vpunpckldq_ymm_ymm_ymmm256, VEX_Vpunpckhdq_ymm_ymm_ymmm256],
+        _ => [VEX_Vpunpcklqdq_ymm_ymm_ymmm256, VEX_Vpunpckhqdq_ymm_ymm_ymmm256],
+    }
 }
 
 /// The load and the store of a vector register's first `bytes`.

@@ -1,7 +1,7 @@
 //! Instructions whose result is in a vector register: vectors, scalar floats, and AVX2's masks.
 
 use super::{X86, machine::*, select::*, tables};
-use crate::{ir::*, lanes::Emitter};
+use crate::ir::*;
 use Arg::*;
 use BinaryOp::*;
 use iced_x86::Code::*;
@@ -19,6 +19,13 @@ impl Selector<'_> {
             (Op::Unary(UnaryOp::Not), &[a]) => self.with_bits(Xor, a, Scalar::U64, u64::MAX),
             (Op::Unary(UnaryOp::Neg), &[a]) => self.with_bits(Xor, a, scalar, sign),
             (Op::Unary(UnaryOp::Abs), &[a]) if scalar.is_float() => self.with_bits(And, a, scalar, !sign),
+            (Op::Splat | Op::Bitcast, &[a])
+                if from.scalar != Scalar::Bool
+                    && !from.is_vector()
+                    && let Some(at) = self.loaded(a, scalar.bytes()) =>
+            {
+                self.emit(VECTOR, tables::broadcast(self.isa, scalar.bytes()), &[at])
+            }
             (Op::Splat | Op::Bitcast, &[a]) if self.class(from) == GENERAL => {
                 let a = self.register(a);
                 self.splat_general(a, scalar.bytes())
@@ -28,7 +35,12 @@ impl Selector<'_> {
             (Op::Cast, &[a]) if !ty.is_vector() => self.cast_to_float(a, scalar),
             (&Op::Register(RegisterOp::ShiftAll { left }), &[a, amount]) => self.shift_all(left, a, amount, scalar),
             (Op::Register(RegisterOp::Shuffle(lanes)), &[a, b]) => self.shuffle(a, b, lanes, scalar.bytes()),
+            (Op::Register(RegisterOp::LookUp), &[indices, ref table @ ..]) => {
+                self.look_up(indices, table, scalar.bytes())
+            }
             (&Op::Register(RegisterOp::Widen(first)), &[a]) => self.widen(a, first, ty),
+            (Op::Register(RegisterOp::Saturate), &[a, b]) => self.saturate(a, b, scalar),
+            (&Op::Register(RegisterOp::Join(bytes)), &[a, b]) => self.join(a, b, bytes.into()),
             (Op::Register(RegisterOp::Narrow), &[a, b]) => self.narrow(a, b, scalar),
             (_, &[a, b]) => {
                 let args = [self.read(a), self.any(b)];
@@ -63,8 +75,12 @@ impl Selector<'_> {
                 return self.and_not(off, kept);
             }
         }
+        if let Some(fused) = self.bitwise(op, a, b, scalar) {
+            return fused;
+        }
         // The older operand is the likelier to be spilled.
-        let swaps = op.commutes() && (self.is_pooled(a) || (a < b && !self.is_pooled(b)));
+        let is_in_memory = |value| self.is_pooled(value) || self.loaded(value, self.isa.register_bytes()).is_some();
+        let swaps = op.commutes() && !is_in_memory(b) && (is_in_memory(a) || a < b);
         let (a, b) = if swaps { (b, a) } else { (a, b) };
         let args = [self.read(a), self.any(b)];
         self.emit_vector(Op::Binary(op), scalar, &args)
@@ -109,6 +125,9 @@ impl Selector<'_> {
             }
             _ => self.splat_mask(condition),
         };
+        if let Some(merged) = self.merged(mask, yes, no, scalar) {
+            return merged;
+        }
         let args = match (self.isa, self.source.constant(yes), self.source.constant(no)) {
             (X86::Avx2, Some(0), _) => return self.and_not(whole(mask), no),
             (X86::Avx2, _, Some(0)) => {

@@ -19,7 +19,8 @@ use code::Code;
 use lanecast_compiler::front::Audience;
 use lanecast_compiler::ir::{FunctionId, Memory, MemoryKind, Module};
 use lanecast_compiler::lanes::{self, Accumulator, Emitter, Sharing, Variant};
-use lanecast_compiler::{Plan, SerialCode, cranelift::Cranelift, x86::X86};
+use lanecast_compiler::x86::{Processor, X86};
+use lanecast_compiler::{Plan, SerialCode, cranelift::Cranelift};
 use pace::Pace;
 use shelf::Shelf;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
@@ -44,8 +45,9 @@ impl Cpu {
             }
             _ => {
                 let isa = if device == "cpu:avx2" { X86::Avx2 } else { X86::Avx512 };
-                missing_feature(isa)
-                    .map_or(Ok(Arc::new(isa)), |feature| Err(format!("this processor has no {feature}")))
+                processor(isa)
+                    .map(|processor| Arc::new(processor) as _)
+                    .map_err(|feature| format!("this processor has no {feature}"))
             }
         };
         emitter
@@ -54,18 +56,20 @@ impl Cpu {
     }
 }
 
+/// This processor held to `isa`, or the feature that it lacks for that.
 #[cfg(target_arch = "x86_64")]
-fn missing_feature(isa: X86) -> Option<&'static str> {
+fn processor(isa: X86) -> Result<Processor, &'static str> {
     macro_rules! missing {
         ($($feature:tt)*) => { None$(.or((!is_x86_feature_detected!($feature)).then_some($feature)))* };
     }
     let avx512 = missing!("avx512f" "avx512bw" "avx512cd" "avx512dq" "avx512vl").filter(|_| isa == X86::Avx512);
-    avx512.or(missing!("avx2" "fma" "bmi1" "bmi2" "lzcnt" "popcnt"))
+    let processor = Processor { isa, has_vbmi: isa == X86::Avx512 && is_x86_feature_detected!("avx512vbmi") };
+    avx512.or(missing!("avx2" "fma" "bmi1" "bmi2" "lzcnt" "popcnt")).map_or(Ok(processor), Err)
 }
 
 #[cfg(not(target_arch = "x86_64"))]
-fn missing_feature(_: X86) -> Option<&'static str> {
-    Some("x86-64 instructions")
+fn processor(_: X86) -> Result<Processor, &'static str> {
+    Err("x86-64 instructions")
 }
 
 impl Backend for Cpu {

@@ -167,19 +167,30 @@ impl Builder {
                     self.fold(&op, &operands, results[0]).unwrap_or_else(|| self.pure(op, operands, results[0]));
                 return one(self.refine(value));
             }
-            Op::Load(Access { memory, .. }) | Op::Register(RegisterOp::Load(Address { memory: Some(memory), .. })) => {
+            Op::Load(Access { memory, .. })
+            | Op::Register(
+                RegisterOp::Load(Address { memory: Some(memory), .. })
+                | RegisterOp::MaskedLoad(Address { memory: Some(memory), .. })
+                | RegisterOp::Gather(Address { memory: Some(memory), .. }),
+            ) => {
                 return smallvec![self.read(State::Memory(memory), op, operands, results[0])];
             }
             Op::Get(variable) => return smallvec![self.read(State::Variable(variable), op, operands, results[0])],
             Op::Store(access) => self.write(State::Memory(access.memory), Op::Load(access), &operands),
+            Op::Register(
+                RegisterOp::Store(at) | RegisterOp::Stream(at) | RegisterOp::MaskedStore(at) | RegisterOp::Scatter(at),
+            ) => {
+                self.clock += 1;
+                self.written.extend(at.memory.map(|memory| (State::Memory(memory), self.clock)));
+            }
             Op::Set(variable) => self.write(State::Variable(variable), Op::Get(variable), &operands),
-            Op::Assert(_) if self.known(operands[0]) == Some(1) => return Values::new(),
+            Op::Assert(_) | Op::Expect if self.known(operands[0]) == Some(1) => return Values::new(),
             Op::Cold => self.frame_mut().cold = true,
-            Op::Assert(_) | Op::Note(Note::Used) => {}
+            Op::Assert(_) | Op::Expect | Op::Note(Note::Used) => {}
             _ if op.has_effect() => self.forget_reads(),
             _ => {}
         }
-        let asserted = matches!(op, Op::Assert(_)).then(|| operands[0]);
+        let asserted = matches!(op, Op::Assert(_) | Op::Expect).then(|| operands[0]);
         let results = self.append(self.depth(), op, operands, results, Vec::new());
         match asserted {
             Some(condition) if self.known(condition) == Some(0) => self.unreachable(),

@@ -15,7 +15,9 @@ impl Legaliser<'_> {
         let mut divisor = if let Some(shared) = shared { self.builder.splat(shared, ty.lanes) } else { self.or_one(b) };
         let quotient = match (shared, constant) {
             (_, Some(constant @ 1..)) if constant.count_ones() == 1 => self.by_power_of_two(a, constant.ilog2()),
+            (_, Some(constant)) if let Some(quotient) = self.by_exact_multiplier(a, constant) => quotient,
             (Some(shared), _) if ty.scalar.bytes() < 8 => self.by_multiplying(a, shared),
+            (Some(shared), _) if ty.is_vector() || constant.is_some() => self.by_reciprocal(a, shared),
             _ if ty.is_vector() => (ty.scalar.bytes() < 8).then(|| self.through_floats(a, divisor))?,
             _ => {
                 if ty.scalar.is_signed() {
@@ -51,6 +53,42 @@ impl Legaliser<'_> {
             a = self.binary(Add, a, raise);
         }
         self.shr(a, exponent)
+    }
+
+    /// For many constants, an unsigned quotient is just the top of one product.
+    fn by_exact_multiplier(&mut self, a: Value, divisor: i128) -> Option<Value> {
+        let scalar = Some(self.ty(a).scalar).filter(|scalar| !scalar.is_signed())?;
+        let (divisor, shift) = (divisor as u128, divisor.ilog2());
+        let multiplier = (1u128 << (scalar.bits() + shift)).div_ceil(divisor);
+        (multiplier * divisor - (1 << (scalar.bits() + shift)) <= 1 << shift).then(|| {
+            let high = self.binary_int(MulHigh, a, multiplier as u64);
+            self.shr(high, shift)
+        })
+    }
+
+    /// For 64 bits. With the reciprocal rounded down, the quotient is at most one too small.
+    fn by_reciprocal(&mut self, a: Value, divisor: Value) -> Value {
+        let Type { scalar, lanes } = self.ty(a);
+        let [dividend, magnitude] = [a, divisor].map(|operand| {
+            let magnitude = if scalar.is_signed() { self.unary(UnaryOp::Abs, operand) } else { operand };
+            self.cast(magnitude, U64)
+        });
+        let most = self.builder.int(U64, u64::MAX);
+        let reciprocal = self.builder.binary(Div, most, magnitude);
+        let [reciprocal, magnitude] = [reciprocal, magnitude].map(|value| self.builder.splat(value, lanes));
+        let estimate = self.binary(MulHigh, dividend, reciprocal);
+        let product = self.binary(Mul, estimate, magnitude);
+        let (left, next) = (self.binary(Sub, dividend, product), self.binary_int(Add, estimate, 1));
+        let is_short = self.compare(CompareOp::Le, magnitude, left);
+        let quotient = self.select(is_short, next, estimate);
+        let quotient = self.cast(quotient, scalar);
+        if !scalar.is_signed() {
+            return quotient;
+        }
+        let divisor = self.builder.splat(divisor, lanes);
+        let signs = self.binary(Xor, a, divisor);
+        let (is_negative, negated) = (self.compare_int(CompareOp::Lt, signs, 0), self.unary(UnaryOp::Neg, quotient));
+        self.select(is_negative, negated, quotient)
     }
 
     fn by_multiplying(&mut self, a: Value, divisor: Value) -> Value {

@@ -80,10 +80,35 @@ impl Legaliser<'_> {
                 let middle = this.shl(middle, 32);
                 this.binary(Add, low, middle)
             }),
-            (MulHigh, I8 | U8 | I16 | U16 | U32) => self.in_wider_lanes(a, b, |this, a, b| {
-                let product = if ty.scalar == U32 { this.mul_halves(a, b) } else { this.binary(Mul, a, b) };
+            (MulHigh, I8 | U8 | I16 | U16) => self.in_wider_lanes(a, b, |this, a, b| {
+                let product = this.binary(Mul, a, b);
                 this.shr(product, ty.scalar.bits())
             }),
+            (MulHigh, U32) => {
+                let evens = [a, b].map(|operand| self.bitcast(operand, U64));
+                let odds = evens.map(|pairs| self.shr(pairs, 32));
+                let [evens, odds] = [evens, odds].map(|[a, b]| self.mul_halves(a, b));
+                // Only AVX-512 moves lanes from two registers as quickly as it blends them.
+                let is_moved = !self.emitter.has_mask_registers();
+                let evens = if is_moved { self.shr(evens, 32) } else { evens };
+                let upper = |lane: u8| if lane % 2 == 1 { ty.lanes + lane } else { lane + u8::from(!is_moved) };
+                let halves = [evens, odds].map(|products| self.bitcast(products, U32));
+                self.builder.op(Op::Register(RegisterOp::Shuffle((0..ty.lanes).map(upper).collect())), &halves, ty)
+            }
+            (MulHigh, U64) if ty.lanes > 2 => {
+                let (a_high, b_high) = (self.shr(a, 32), self.shr(b, 32));
+                let [low, left, right, high] =
+                    [(a, b), (a_high, b), (a, b_high), (a_high, b_high)].map(|(a, b)| self.mul_halves(a, b));
+                // Neither of these sums can wrap.
+                let carried = self.shr(low, 32);
+                let left = self.binary(Add, left, carried);
+                let lower_left = self.binary_int(And, left, u32::MAX);
+                let right = self.binary(Add, right, lower_left);
+                [left, right].into_iter().fold(high, |sum, middle| {
+                    let carried = self.shr(middle, 32);
+                    self.binary(Add, sum, carried)
+                })
+            }
             (MulHigh, I32) => {
                 let unsigned = self.reinterpreted(U32, [a, b], |this, [a, b]| this.binary(MulHigh, a, b));
                 [(a, b), (b, a)].into_iter().fold(unsigned, |high, (signed, other)| {

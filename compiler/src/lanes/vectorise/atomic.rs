@@ -21,10 +21,14 @@ impl Vectoriser<'_, '_> {
         let (index, operands, result) = (data.operands[0], &data.operands[1..], data.results[0]);
         let (scalar, is_used) = (self.source.ty(result).scalar, self.uses[result] > 0);
         let place = self.place(access, index, scalar, 0);
+        self.store_waiting(|_| true);
         let old = match (op, self.spacing(place, scalar)) {
             // Each aligned lane of a vector is loaded and stored in one step.
             (AtomicOp::Load, _) => return self.values[result] = self.load(access, index, result),
-            (AtomicOp::Swap, _) if !is_used => return self.store(access, index, operands[0]),
+            (AtomicOp::Swap, _) if !is_used => {
+                self.store(access, index, operands[0]);
+                return self.store_waiting(|_| true);
+            }
             (_, Some((first, _))) if self.gang.lanes == 1 => {
                 let operands: Values = operands.iter().map(|&operand| self.uniform(operand)).collect();
                 let at = self.pointer(place, first);
@@ -82,7 +86,7 @@ impl Vectoriser<'_, '_> {
         }
         // Each lane gets what it would have found after those before it.
         at.memory.inspect(|&memory| self.remark_on(Kind::ScalarAtomic, memory));
-        let (lane_value, slot, depth) = (self.lane_reader(value, 1), self.slot(1), self.builder().depth());
+        let (lane_value, slot, depth) = (self.lane_reader(part, 1), self.slot(1), self.builder().depth());
         let found = self.builder().declare(depth, scalar, None);
         self.builder().set(found, first);
         self.each_lane(|this, lane| {
@@ -107,11 +111,8 @@ impl Vectoriser<'_, '_> {
             }
             _ => {}
         }
-        let identity = Part::uniform(self.builder().constant(scalar, op.identity(scalar)));
-        let registers = match self.mask.clone() {
-            Some(mask) => self.varying(&Op::Select, &[&Part::Varying(mask), part, &identity], scalar),
-            None => self.registers(part),
-        };
+        let identity = self.builder().constant(scalar, op.identity(scalar));
+        let registers = self.or_where_off(part, identity);
         let (slot, used) = (self.slot(1), self.gang.used(scalar.bytes()));
         let builder = self.builder();
         let mut total = registers.into_iter().reduce(|a, b| builder.binary(op, a, b)).expect("a register");
@@ -136,8 +137,49 @@ impl Vectoriser<'_, '_> {
 
     fn update_in_turn(&mut self, op: AtomicOp, place: Place, operands: &[Value], is_used: bool) -> Part {
         self.remark_on(Kind::ScalarAtomic, place.memory);
-        let (scalar, address_of, slot) = (self.source.ty(operands[0]).scalar, self.lane_addresses(place), self.slot(1));
-        let readers: Vec<_> = (1..).zip(operands).map(|(slot, &operand)| self.lane_reader(operand, slot)).collect();
+        let (scalar, slot) = (self.source.ty(operands[0]).scalar, self.slot(1));
+        let parts: Vec<Part> = operands.iter().map(|&operand| self.part(operand)).collect();
+        match (op, self.mask.clone()) {
+            (AtomicOp::Update(update), Some(_))
+                if scalar.is_int() && self.zone == Zone::Hot && !self.output.needs_lock(place.memory) =>
+            {
+                // If most lanes are on, it is quicker for the others to make an update that changes nothing.
+                let (on, half) = (self.bits(&self.mask.clone()), self.gang.lanes / 2);
+                let count = self.builder().unary(UnaryOp::CountOnes, on);
+                let are_few = self.builder().compare_int(CompareOp::Lt, count, half);
+                let label = self.builder().open_if(are_few);
+                let address_of = self.lane_addresses(place);
+                self.take_turns(op, place, address_of, &parts, is_used);
+                self.builder().break_to(label, &[]);
+                self.builder().open_else();
+                let (address_of, identity) =
+                    (self.harmless_addresses(place), self.builder().constant(scalar, update.identity(scalar)));
+                let (values, mask) = (Part::Varying(self.or_where_off(&parts[0], identity)), self.mask.take());
+                self.take_turns(op, place, address_of, &[values], is_used);
+                self.mask = mask;
+                self.builder().break_to(label, &[]);
+                self.builder().close();
+            }
+            _ => {
+                let address_of = self.lane_addresses(place);
+                self.take_turns(op, place, address_of, &parts, is_used);
+            }
+        }
+        Part::Varying(self.load_row(slot, scalar, &None, None))
+    }
+
+    /// If what the lanes find `is_used`, it is left in the second slot.
+    fn take_turns(
+        &mut self,
+        op: AtomicOp,
+        place: Place,
+        address_of: impl Fn(&mut Self, Value) -> Pointer,
+        operands: &[Part],
+        is_used: bool,
+    ) {
+        let slot = self.slot(1);
+        let readers: Vec<_> =
+            (1..).zip(operands).map(|(slot, operand)| self.lane_reader(operand.clone(), slot)).collect();
         let spacing = self.output.is_table(place.memory).then(|| {
             let table = self.output.base(place.memory, self.gang);
             Pointer::new(self.builder(), table, -(size_of::<u64>() as i32)).load(self.builder(), Scalar::U64)
@@ -151,32 +193,25 @@ impl Vectoriser<'_, '_> {
             }
             let old = this.update_scalar(op, at, &operands);
             if is_used {
-                slot.element(lane, scalar).store(this.builder(), old);
+                slot.element(lane, this.ty(old).scalar).store(this.builder(), old);
             }
         };
-        // With no lock, counting through the lanes would take as long as the updates do.
-        if self.mask.is_none() && !self.output.needs_lock(place.memory) {
-            for lane in 0..self.gang.lanes {
-                let lane = self.builder().int(Scalar::U64, lane);
-                turn(self, lane);
-            }
-        } else {
-            self.each_lane(turn);
-        }
-        Part::Varying(self.load_row(slot, scalar, &None, None))
+        if self.output.needs_lock(place.memory) { self.each_lane(turn) } else { self.each_lane_quickly(turn) }
     }
 }
 
 impl<'a, 'b> Vectoriser<'a, 'b> {
-    /// What gives one lane of a scalar of the source, which waits in `slot` if it is varying.
-    fn lane_reader(&mut self, value: Value, slot: usize) -> impl Fn(&mut Self, Value) -> Value + use<'a, 'b> {
-        let (part, scalar) = (self.part(value), self.source.ty(value).scalar);
+    /// What gives one lane of `part`, which waits in `slot` if it is varying.
+    fn lane_reader(&mut self, part: Part, slot: usize) -> impl Fn(&mut Self, Value) -> Value + use<'a, 'b> {
         if let Part::Varying(registers) = &part {
             self.spill(registers, slot);
         }
         move |this, lane| match part {
             Part::Affine(first, step) => this.affine_lane(first, step, lane),
-            Part::Varying(_) => this.slot(slot).element(lane, scalar).load(this.builder(), scalar),
+            Part::Varying(ref registers) => {
+                let scalar = this.ty(registers[0]).scalar;
+                this.slot(slot).element(lane, scalar).load(this.builder(), scalar)
+            }
         }
     }
 }

@@ -23,7 +23,7 @@ struct Slot {
     variables: Vec<Vec<Variable>>,
 }
 
-impl Vectoriser<'_, '_> {
+impl<'a> Vectoriser<'a, '_> {
     /// Runs the source's body, and gives its results.
     pub(super) fn call(mut self) -> Vec<Lanes> {
         let results: Vec<_> = self.source.results.iter().map(|&ty| (ty, Shape::UNIFORM)).collect();
@@ -36,7 +36,7 @@ impl Vectoriser<'_, '_> {
         })
     }
 
-    pub(super) fn construct(&mut self, data: &InstData) {
+    pub(super) fn construct(&mut self, data: &'a InstData) {
         let label = data.op.label().expect("a construct");
         let results = self.land(Target::Break(label), &self.kinds(&data.results), |this, target| match data.op {
             Op::Loop(_) => this.repeat(label, &data.operands, &data.regions[0]),
@@ -70,13 +70,15 @@ impl Vectoriser<'_, '_> {
         values.iter().zip(lanes).for_each(|(&value, lanes)| self.values[value] = lanes);
     }
 
-    fn region(&mut self, region: &Region) {
-        for &inst in &region.insts {
+    fn region(&mut self, region: &'a Region) {
+        for (position, &inst) in region.insts.iter().enumerate() {
+            self.ahead = &region.insts[position..];
             if !self.builder().is_reachable() {
-                return;
+                return self.waiting.clear();
             }
-            self.inst(&self.source[inst]);
+            self.inst(inst);
         }
+        self.store_waiting(|_| true);
         match &region.exit {
             Some(exit) if self.builder().is_reachable() => self.exit(exit, &self.mask.clone()),
             _ => self.abandon(),
@@ -87,7 +89,7 @@ impl Vectoriser<'_, '_> {
     fn land(&mut self, target: Target, kinds: &[(Type, Shape)], body: impl FnOnce(&mut Self, Target)) -> Vec<Lanes> {
         let landing = self.prepare(target, kinds);
         if self.shapes.is_divergent(target) {
-            self.gather_at(&landing, |this| body(this, target));
+            self.wait_at(&landing, |this| body(this, target));
         } else {
             body(self, target);
         }
@@ -95,7 +97,7 @@ impl Vectoriser<'_, '_> {
     }
 
     /// Runs `body` inside a gate, and goes on only if some lane has arrived at `landing`.
-    fn gather_at(&mut self, landing: &Landing, body: impl FnOnce(&mut Self)) {
+    fn wait_at(&mut self, landing: &Landing, body: impl FnOnce(&mut Self)) {
         let Some(arrived) = &landing.arrived else { return self.gate(body) };
         let none = self.whole_mask(false);
         self.set_all(arrived, &none);
@@ -126,14 +128,14 @@ impl Vectoriser<'_, '_> {
         self.builder().exit_if(is_empty, Target::Break(gate), &[]);
     }
 
-    fn both_arms(&mut self, data: &InstData) {
+    fn both_arms(&mut self, data: &'a InstData) {
         let (mut condition, mut arms) = (data.operands[0], [&data.regions[0], &data.regions[1]]);
         if let Some((Op::Unary(UnaryOp::Not), &[opposite])) = self.source.definition(condition) {
             (condition, arms) = (opposite, [arms[1], arms[0]]);
         }
         let (entered, condition) = (self.mask.clone(), self.after_uniform_half(condition, arms));
         let is_trivial =
-            |arm: &Region| arm.insts.len() <= 3 && arm.insts.iter().all(|&inst| self.source[inst].op.is_pure());
+            |arm: &'a Region| arm.insts.len() <= 3 && arm.insts.iter().all(|&inst| self.source[inst].op.is_pure());
         let mut arms = [(arms[0], true), (arms[1], false)].map(|(arm, holds)| (arm, holds, is_trivial(arm)));
         // What the first arm gives needs no mask of its own, so that should be one that always runs and gives most.
         arms.sort_by_key(|&(arm, _, is_trivial)| {
@@ -146,7 +148,7 @@ impl Vectoriser<'_, '_> {
                 if is_trivial {
                     // The other arm's lanes have not arrived anywhere yet, and will overwrite this when they do.
                     let written = if position == 0 { entered.clone() } else { this.mask.clone() };
-                    arm.insts.iter().for_each(|&inst| this.inst(&this.source[inst]));
+                    arm.insts.iter().for_each(|&inst| this.inst(inst));
                     return arm.exit.iter().for_each(|exit| this.exit(exit, &written));
                 }
                 let is_empty = this.is_empty(&mask);
@@ -160,7 +162,7 @@ impl Vectoriser<'_, '_> {
     }
 
     /// In `while n < limit && varying`, the first test can be a branch. Gives what is left of an `If`'s condition.
-    fn after_uniform_half(&mut self, condition: Value, arms: [&Region; 2]) -> Part {
+    fn after_uniform_half(&mut self, condition: Value, arms: [&'a Region; 2]) -> Part {
         if let Some((&Op::Binary(op @ (BinaryOp::And | BinaryOp::Or)), &[a, b])) = self.source.definition(condition)
             && let (uniform, varying) = if self.part(a).as_uniform().is_some() { (a, b) } else { (b, a) }
             && let Some(uniform) = self.part(uniform).as_uniform()
@@ -176,7 +178,7 @@ impl Vectoriser<'_, '_> {
         self.part(condition)
     }
 
-    fn repeat(&mut self, label: Label, first: &[Value], body: &Region) {
+    fn repeat(&mut self, label: Label, first: &[Value], body: &'a Region) {
         let (target, kinds) = (Target::Continue(label), self.kinds(&body.params));
         let landing = self.prepare(target, &kinds);
         self.deliver(&landing, first, None);
@@ -186,7 +188,7 @@ impl Vectoriser<'_, '_> {
         let params = self.resume(&landing);
         self.bind(&body.params, params);
         if self.shapes.is_divergent(target) {
-            self.gather_at(&landing, |this| this.region(body));
+            self.wait_at(&landing, |this| this.region(body));
             self.builder().continue_to(own, &[]);
         } else {
             self.region(body);
@@ -206,7 +208,7 @@ impl Vectoriser<'_, '_> {
         landing
     }
 
-    fn declare(&mut self, scalar: Scalar, shape: Shape) -> Vec<Variable> {
+    pub(super) fn declare(&mut self, scalar: Scalar, shape: Shape) -> Vec<Variable> {
         let (ty, count) = match shape {
             Shape::Affine(_) => (scalar.into(), 1),
             Shape::Varying => {
@@ -283,11 +285,11 @@ impl Vectoriser<'_, '_> {
         values.collect()
     }
 
-    fn get_all(&mut self, variables: &[Variable]) -> Registers {
+    pub(super) fn get_all(&mut self, variables: &[Variable]) -> Registers {
         variables.iter().map(|&variable| self.builder().get(variable)).collect()
     }
 
-    fn set_all(&mut self, variables: &[Variable], values: &[Value]) {
+    pub(super) fn set_all(&mut self, variables: &[Variable], values: &[Value]) {
         variables.iter().zip(values).for_each(|(&variable, &value)| self.builder().set(variable, value));
     }
 }

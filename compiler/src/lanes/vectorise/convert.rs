@@ -18,7 +18,11 @@ impl Vectoriser<'_, '_> {
             (F32, I64 | U64) => self.cast(registers, F64),
             (F32 | F64, _) => {
                 let fitted = self.map(&registers, |builder, register| saturate(builder, register, to));
-                self.cast(fitted, to)
+                if from == F32 {
+                    self.narrow(fitted, RegisterOp::Saturate, to, to.bytes())
+                } else {
+                    self.cast(fitted, to)
+                }
             }
             (I64 | U64, F32) => {
                 let sticky = self.map(&registers, round_to_odd);
@@ -35,18 +39,30 @@ impl Vectoriser<'_, '_> {
         self.map(&middle, |builder, register| builder.cast(register, to))
     }
 
-    /// Widens or narrows to lanes of `bytes` bytes. Narrowing a mask leaves any unused lanes off.
-    pub(super) fn resize(&mut self, mut registers: Registers, to: Scalar, bytes: u32) -> Registers {
-        let per_register = self.gang.per_register(bytes);
+    /// Floats that fit, as `I32`s.
+    pub(super) fn truncate(&mut self, floats: Registers) -> Registers {
+        let whole = self.map(&floats, truncate);
+        self.cast(whole, I32)
+    }
+
+    /// Halves the size of the lanes with `op`, until they have `bytes` bytes. In a mask, any unused lanes are off.
+    pub(super) fn narrow(&mut self, mut registers: Registers, op: RegisterOp, to: Scalar, bytes: u32) -> Registers {
         while self.bytes_of(&registers) > bytes {
             let (from, half) = (self.ty(registers[0]), self.bytes_of(&registers) / 2);
-            let ty = if to.is_int() { Scalar::int(half, to.is_signed()) } else { to }.times(2 * from.lanes);
+            let ty = if to.is_int() && half > bytes { Scalar::int(half, true) } else { to }.times(2 * from.lanes);
             let pairs = registers.chunks(2).map(|pair| {
                 let second = pair.get(1).copied().unwrap_or_else(|| self.builder().constant(from, 0));
-                self.builder().op(Op::Register(RegisterOp::Narrow), &[pair[0], second], ty)
+                self.builder().op(Op::Register(op.clone()), &[pair[0], second], ty)
             });
             registers = pairs.collect();
         }
+        registers
+    }
+
+    /// Widens or narrows to lanes of `bytes` bytes.
+    pub(super) fn resize(&mut self, registers: Registers, to: Scalar, bytes: u32) -> Registers {
+        let (registers, per_register) =
+            (self.narrow(registers, RegisterOp::Narrow, to, bytes), self.gang.per_register(bytes));
         if self.bytes_of(&registers) == bytes {
             return registers;
         }
@@ -69,10 +85,16 @@ fn saturate(builder: &mut Builder, floats: Value, to: Scalar) -> Value {
     let numbers = if to.is_signed() { builder.select(is_number, floats, zero) } else { floats };
     let raised = builder.binary(Max, numbers, least);
     let clamped = builder.binary(Min, raised, greatest);
+    truncate(builder, clamped)
+}
+
+/// Integers of the floats' size, whose lower bits are the floats' whole parts. Those must fit 32 bits.
+fn truncate(builder: &mut Builder, floats: Value) -> Value {
+    let ty = builder.ty(floats);
     if ty.scalar == F32 {
-        return builder.op(Op::Register(RegisterOp::Truncate), &[clamped], ty.with(I32));
+        return builder.op(Op::Register(RegisterOp::Truncate), &[floats], ty.with(I32));
     }
-    let (whole, bias) = (builder.unary(UnaryOp::Trunc, clamped), builder.float(ty, INTEGER_BIAS));
+    let (whole, bias) = (builder.unary(UnaryOp::Trunc, floats), builder.float(ty, INTEGER_BIAS));
     let biased = builder.binary(Add, whole, bias);
     builder.bitcast(biased, I64)
 }

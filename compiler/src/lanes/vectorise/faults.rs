@@ -1,57 +1,125 @@
-//! Checks, and reporting the lane that failed one. A fault ends the whole call, so it strands no other lane.
+//! Checks. A gang that fails one retreats if it can. Otherwise it reports the lane, and ends the whole call.
 
 use super::*;
 use crate::lanes::{abi, remarks};
 use BinaryOp::*;
 
 impl Vectoriser<'_, '_> {
-    pub(super) fn assert(&mut self, fault: Fault, condition: Value, arguments: &[Value]) {
-        if let Some((Op::Compare(CompareOp::Lt), &[index, limit])) = self.source.definition(condition)
-            && let (Part::Affine(first, step @ 1..=0xffff), Some(limit)) =
-                (self.part(index), self.part(limit).as_uniform())
-            && self.ty(first).scalar == Scalar::U64
-        {
-            return self.assert_below(fault, first, step, limit, arguments);
+    /// An `Assert` or an `Expect`.
+    pub(super) fn check(&mut self, inst: Inst) {
+        let InstData { op, operands, .. } = &self.source[inst];
+        let iteration = self.retreat.map(|(iteration, ..)| iteration);
+        if iteration.and_then(|iteration| iteration.guard.as_ref()).is_some_and(|guard| guard.covered.contains(inst)) {
+            return;
         }
-        let (mask, condition) = (self.mask.clone(), self.part(condition));
+        let fault = if let Op::Assert(fault) = *op { Some(fault) } else { None };
+        let reported = fault.filter(|_| !self.may_retreat());
+        let fail = |this: &mut Self, lane| match reported {
+            Some(fault) => this.report(fault, lane, &operands[1..]),
+            None => this.retreat(),
+        };
+        let holds = match self.source.definition(operands[0]) {
+            Some((Op::Compare(CompareOp::Lt), &[index, limit]))
+                if let (Part::Affine(first, step @ 1..=0xffff), Some(limit)) =
+                    (self.part(index), self.part(limit).as_uniform())
+                    && self.ty(first).scalar == Scalar::U64 =>
+            {
+                self.check_below(first, step, limit, reported.is_some(), fail)
+            }
+            _ => self.check_lanes(&self.part(operands[0]), fail),
+        };
+        if let Some(fault) = fault.filter(|_| self.builder().known(holds) != Some(1)) {
+            self.remark(Kind::Check, remarks::message_of(&self.output.module.faults[fault]));
+        }
+    }
+
+    /// Gives what it branches on.
+    fn check_lanes(&mut self, condition: &Part, fail: impl Fn(&mut Self, Value)) -> Value {
+        let mask = self.mask.clone();
         let (holds, failing) = match condition.as_uniform() {
             Some(holds) => (holds, mask),
             None => {
-                let failing = self.restrict(&mask, &condition, false);
+                let failing = self.restrict(&mask, condition, false);
                 (self.is_empty(&failing), Some(failing))
             }
         };
-        self.remark_on_check(fault, holds);
         self.unless(holds, |this| {
             let bits = this.bits(&failing);
             let lane = this.builder().unary(UnaryOp::TrailingZeros, bits);
-            this.report(fault, lane, arguments);
+            fail(this, lane);
         });
+        holds
     }
 
-    /// Rising indices are all in bounds if the last is, and none has wrapped. That takes no vector at all.
-    fn assert_below(&mut self, fault: Fault, first: Value, step: i64, limit: Value, arguments: &[Value]) {
-        let bits = self.bits(&self.mask.clone());
+    /// Rising indices are all in bounds if the last is, and none has wrapped. That takes no vector at all. `fail` may
+    /// not need to know the lane.
+    fn check_below(
+        &mut self,
+        first: Value,
+        step: i64,
+        limit: Value,
+        needs_lane: bool,
+        fail: impl Fn(&mut Self, Value),
+    ) -> Value {
+        let last_lane = self.last_lane();
         let builder = self.builder();
-        let spare_lanes = builder.unary(UnaryOp::LeadingZeros, bits);
-        let last_lane = builder.binary_int(Xor, spare_lanes, 63);
         let span = builder.binary_int(Mul, last_lane, step);
         let first_limit = builder.binary(SaturatingSub, limit, span);
         let all_hold = builder.compare(CompareOp::Lt, first, first_limit);
-        self.remark_on_check(fault, all_hold);
         self.unless(all_hold, |this| {
+            if !needs_lane && this.mask == this.first_lanes.clone().map(|(mask, _)| mask) {
+                return fail(this, last_lane);
+            }
             this.each_lane(|this, lane| {
                 let index = this.affine_lane(first, step, lane);
                 let holds = this.builder().compare(CompareOp::Lt, index, limit);
-                this.unless(holds, |this| this.report(fault, lane, arguments));
+                this.unless(holds, |this| fail(this, lane));
             });
         });
+        all_hold
     }
 
-    fn remark_on_check(&mut self, fault: Fault, holds: Value) {
-        if self.builder().known(holds) != Some(1) {
-            self.remark(Kind::Check, remarks::message_of(&self.output.module.faults[fault]));
+    /// The last lane that is on.
+    fn last_lane(&mut self) -> Value {
+        if let Some(&(_, count)) = self.first_lanes.as_ref().filter(|(first, _)| Some(first) == self.mask.as_ref()) {
+            return self.builder().binary_int(Sub, count, 1);
         }
+        let bits = self.bits(&self.mask.clone());
+        let spare_lanes = self.builder().unary(UnaryOp::LeadingZeros, bits);
+        self.builder().binary_int(Xor, spare_lanes, 63)
+    }
+
+    /// Whether the gang can retreat from the instruction at hand.
+    pub(super) fn may_retreat(&self) -> bool {
+        self.retreat.is_some_and(|(iteration, ..)| iteration.retreat.is_open_at(self.ahead[0]))
+    }
+
+    /// Retreats unless `condition` holds in all the lanes that are on.
+    pub(super) fn expect(&mut self, condition: &Part) {
+        self.check_lanes(condition, |this, _| this.retreat());
+    }
+
+    /// Checks what the shapes have taken for granted of a lane-wise operation whose result is not varying.
+    pub(super) fn expect_no_wrapping(&mut self, data: &InstData, operands: &[&Part]) {
+        let size = |value| self.source.ty(value).bytes();
+        let widens = data.op == Op::Cast && size(data.results[0]) > size(data.operands[0]);
+        if !widens && !matches!(data.op, Op::Compare(CompareOp::Lt | CompareOp::Le)) {
+            return;
+        }
+        for part in operands {
+            let Part::Affine(first, step @ (..=-1 | 1..)) = **part else { continue };
+            let (scalar, span) = (self.ty(first).scalar, i128::from(step) * i128::from(self.gang.lanes - 1));
+            let limit = if step > 0 { scalar.greatest() } else { scalar.least() } - span;
+            let limit = self.builder().int(scalar, limit);
+            let (a, b) = if step > 0 { (first, limit) } else { (limit, first) };
+            let holds = self.builder().compare(CompareOp::Le, a, b);
+            self.unless(holds, Self::retreat);
+        }
+    }
+
+    fn retreat(&mut self) {
+        let (_, label, index) = self.retreat.expect("only a gang that can retreat guesses");
+        self.builder().break_to(label, &[index]);
     }
 
     fn unless(&mut self, holds: Value, rarely: impl FnOnce(&mut Self)) {

@@ -1,17 +1,15 @@
-//! Loads and stores whose lanes lie at even distances: whole registers, rearranged if need be.
+//! Chooses how to load and store, and does so where the lanes lie side by side.
 //!
-//! Nothing is read outside the span of the lanes that are on, and nothing is written but those lanes.
+//! Nothing is read outside the memory, and nothing is written but the lanes that are on.
 
 use super::*;
 use BinaryOp::*;
 
-/// The widest spacing, in scalars, at which loading everything between the lanes beats a gather.
-const MAX_SPACING: i64 = 8;
 /// Offsets up to this are left to the instruction, with room to spare for a gang's own.
 const MAX_DISPLACEMENT: i128 = 1 << 24;
 
 /// Where each lane's scalar is: `index * stride + offset + lane * lane_bytes` bytes into `memory`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub struct Place {
     pub memory: Memory,
     /// A `U64` of the source.
@@ -85,9 +83,10 @@ impl Vectoriser<'_, '_> {
     pub(super) fn load(&mut self, access: Access, index: Value, result: Value) -> Lanes {
         let ty = self.source.ty(result);
         let stored = if ty.scalar == Scalar::Bool { Scalar::U8 } else { ty.scalar };
+        let wanted = self.only_casts.get(&result).copied().filter(|_| ty.scalar.is_int());
         let mut lanes = match self.packed(access, index, ty) {
             Some(start) => {
-                let wanted = self.only_casts.get(&result).copied().filter(|_| ty.scalar.is_int());
+                self.store_waiting(|fields| fields.memory() == access.memory);
                 let parts = (0..ty.lanes).map(|part| {
                     let (start, mask) = self.part_of_packed(start, ty, part);
                     Part::Varying(self.load_row(start, stored, &mask, wanted))
@@ -95,7 +94,8 @@ impl Vectoriser<'_, '_> {
                 Lanes { parts: parts.collect(), interleaved: ty.is_vector() }
             }
             None => Lanes::split(
-                (0..ty.lanes).map(|component| self.load_scalars(self.place(access, index, stored, component), stored)),
+                (0..ty.lanes)
+                    .map(|component| self.load_scalars(self.place(access, index, stored, component), stored, wanted)),
             ),
         };
         if ty.scalar == Scalar::Bool {
@@ -117,21 +117,27 @@ impl Vectoriser<'_, '_> {
         let lanes = self.arrange(&self.values[value].clone(), packed.is_some());
         for (position, part) in (0..).zip(&lanes.parts) {
             let place = self.place(access, index, ty.scalar, position);
-            if let (Some((first, 0)), Some(scalar)) = (self.spacing(place, ty.scalar), part.as_uniform()) {
+            let spacing = self.spacing(place, ty.scalar);
+            let near = spacing.filter(|&(_, spacing)| packed.is_none() && self.is_near(place, spacing, ty.scalar));
+            if near.is_none() {
+                self.store_waiting(|fields| fields.memory() == access.memory);
+            }
+            if let (Some((first, 0)), Some(scalar)) = (spacing, part.as_uniform()) {
                 self.pointer(place, first).store(self.builder(), scalar);
                 continue;
             }
             let registers = self.registers(part);
             let registers = self.storable(registers);
-            match (packed, self.spacing(place, ty.scalar)) {
-                (Some(start), _) => {
+            match (packed, spacing, near) {
+                (Some(start), ..) => {
                     let (start, mask) = self.part_of_packed(start, ty, position);
                     self.store_row(start, &registers, &mask);
                 }
-                (_, Some((first, 1))) => {
+                (_, Some((first, 1)), _) => {
                     let start = self.pointer(place, first);
                     self.store_row(start, &registers, &self.mask.clone());
                 }
+                (.., Some((first, spacing))) => self.store_field(place, first, spacing, registers),
                 _ => self.scatter(place, &registers),
             }
         }
@@ -144,47 +150,29 @@ impl Vectoriser<'_, '_> {
 
     /// The start and the mask of one part of interleaved vectors.
     fn part_of_packed(&mut self, start: Pointer, ty: Type, part: u8) -> (Pointer, Mask) {
-        let first = usize::from(part) * self.gang.lanes as usize;
-        let mask = self.mask.clone().map(|mask| {
-            if !ty.is_vector() {
-                return mask;
-            }
-            let spread = self.permute(&[Part::Varying(mask)], |lane| (0, (first + lane) / usize::from(ty.lanes)));
-            self.registers(&spread)
-        });
-        (start.plus(first as i32 * ty.scalar.bytes() as i32), mask)
+        let mask = self.mask_of_row(&self.mask.clone(), &vec![true; ty.lanes.into()], part.into());
+        (start.plus(i32::from(part) * (self.gang.lanes * ty.scalar.bytes()) as i32), mask)
     }
 
-    fn load_scalars(&mut self, place: Place, scalar: Scalar) -> Part {
-        let (first, spacing) = match self.spacing(place, scalar) {
-            Some((first, 0)) => return Part::uniform(self.pointer(place, first).load(self.builder(), scalar)),
+    /// If they will only be cast to `wanted`, they may come widened already.
+    fn load_scalars(&mut self, place: Place, scalar: Scalar, wanted: Option<Scalar>) -> Part {
+        let spacing = self.spacing(place, scalar);
+        if let Some((first, spacing)) = spacing.filter(|&(_, spacing)| self.is_near(place, spacing, scalar)) {
+            return self.load_field(place, first, spacing, scalar);
+        }
+        self.store_waiting(|fields| fields.memory() == place.memory);
+        match spacing {
+            Some((first, 0)) => Part::uniform(self.pointer(place, first).load(self.builder(), scalar)),
             Some((first, 1)) => {
                 let start = self.pointer(place, first);
-                return Part::Varying(self.load_row(start, scalar, &self.mask.clone(), None));
+                Part::Varying(self.load_row(start, scalar, &self.mask.clone(), None))
             }
-            Some(near @ (_, spacing)) if spacing.abs() <= MAX_SPACING && self.mask.is_none() => near,
-            _ => return Part::Varying(self.gather(place, scalar)),
-        };
-        // The span is counted in scalars from the first lane's. Whole elements let all their fields share the loads.
-        let (bytes, width) = (i64::from(scalar.bytes()), i64::from(self.gang.lanes));
-        let element = u64::from(self.output.module.memories[place.memory].element_bytes);
-        let (low, high) = match (spacing * bytes) as u64 == place.stride && element.is_multiple_of(place.stride) {
-            true => {
-                let before = (place.offset % place.stride) as i64 / bytes;
-                (-before, spacing * width - before)
-            }
-            false => ((spacing * (width - 1)).min(0), (spacing * (width - 1)).max(0) + 1),
-        };
-        let starts: Vec<i64> = (low..high).step_by(width as usize).map(|start| start.min(high - width)).collect();
-        let origin = self.pointer(place, first);
-        let rows = starts
-            .iter()
-            .map(|start| Part::Varying(self.load_row(origin.plus((start * bytes) as i32), scalar, &None, None)));
-        let rows: Vec<Part> = rows.collect();
-        self.permute(&rows, |lane| {
-            let row = ((lane as i64 * spacing - low) / width) as usize;
-            (row, (lane as i64 * spacing - starts[row]) as usize)
-        })
+            _ => Part::Varying(self.load_anywhere(place, scalar, wanted)),
+        }
+    }
+
+    fn is_private(&self, at: Pointer) -> bool {
+        at.memory.is_some_and(|memory| matches!(self.output.module.memories[memory].kind, MemoryKind::Private(_)))
     }
 
     /// One scalar for each lane, from `start` on. If they will only be cast to `wanted`, they may come widened already.
@@ -196,7 +184,7 @@ impl Vectoriser<'_, '_> {
         wanted: Option<Scalar>,
     ) -> Registers {
         let (ty, bytes) = (self.gang.register(scalar), scalar.bytes());
-        if let Some(mask) = mask {
+        if let Some(mask) = mask.as_ref().filter(|_| !self.is_private(start)) {
             return self.load_masked_row(start, ty, mask);
         }
         // Loading each register's share saves moving it down within a wider one.
@@ -234,6 +222,12 @@ impl Vectoriser<'_, '_> {
                     let store = Op::Register(RegisterOp::MaskedStore(at.address(size)));
                     self.builder().effect(store, &[start.base, start.index, mask, register]);
                 }
+            }
+            Some(mask) if self.is_private(start) => {
+                let old = self.load_row(start, ty.scalar, &None, None);
+                let parts = [mask.clone(), registers.into(), old].map(Part::Varying);
+                let blended = self.varying(&Op::Select, &parts.each_ref(), ty.scalar);
+                self.store_row(start, &blended, &None);
             }
             Some(mask) => self.store_row_by_lanes(start, registers, mask),
         }

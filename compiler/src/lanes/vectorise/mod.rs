@@ -7,15 +7,19 @@ mod atomic;
 mod control;
 mod convert;
 mod faults;
+mod look_up;
 mod memory;
 mod output;
+mod rearrange;
 mod scattered;
+mod strided;
 mod values;
+mod windows;
 
 pub use convert::INTEGER_BIAS;
 pub use output::{Output, Pointer};
 
-use super::{gang::Gang, shapes::*};
+use super::{gang::Gang, iteration::Iteration, shapes::*};
 use crate::explain::{Kind, Zone};
 use crate::ir::*;
 use control::Landing;
@@ -40,31 +44,43 @@ struct Vectoriser<'a, 'b> {
     iteration: &'a [Value],
     values: SecondaryMap<Value, Lanes>,
     uses: SecondaryMap<Value, u32>,
-    /// The one cast that uses each of these values.
+    /// These values are used only by casts to types of this one's size.
     only_casts: FxHashMap<Value, Scalar>,
     mask: Mask,
     landings: FxHashMap<Target, Landing>,
     /// The blocks to break out of when no lane is left on, innermost last.
     gates: Vec<Label>,
+    /// If it guesses: where it may, the block to break out of, and the first lane's last index.
+    retreat: Option<(&'a Iteration, Label, Value)>,
+    /// Stores that wait for those of their neighbours.
+    waiting: Vec<strided::Fields>,
+    /// The instruction at hand, and the rest of its region.
+    ahead: &'a [Inst],
+    windows: Vec<windows::Window>,
+    /// The mask that it has started with, and how many lanes that has on.
+    first_lanes: Option<(Registers, Value)>,
+    /// What has been loaded lane by lane from memories that do not change.
+    gathered: FxHashMap<(memory::Place, Scalar, Mask), Registers>,
 }
 
 impl Output<'_> {
     /// Adds one call of `function`, in scalar code.
     pub fn call_once(&mut self, function: &Function, arguments: &[Value]) -> Values {
-        let (shapes, gang) = (Shapes::of(self.module, function, None), Gang::single(self.emitter));
+        let (shapes, gang) = (Shapes::default(), Gang::single(self.emitter));
         let zone = if self.dimensions > 0 { Zone::Border } else { Zone::Serial };
         let results = Vectoriser::new(self, function, &shapes, gang, zone, arguments).call();
         results.iter().map(|lanes| lanes.parts[0].first_lane().expect("one lane is uniform")).collect()
     }
 
-    /// Adds a call of `function` for each lane of `gang`, or for the first `count`. `arguments` are the first lane's.
+    /// Adds `iteration` for each lane of `gang`, or for the first `count`. `arguments` are the first lane's. If it
+    /// guesses wrong it breaks out of `retreat`, with that lane's last index.
     pub fn call_gang(
         &mut self,
-        function: &Function,
-        shapes: &Shapes,
+        iteration: &Iteration,
         gang: Gang,
         arguments: &[Value],
         count: Option<Value>,
+        retreat: Option<Label>,
     ) {
         let zone = match count {
             _ if self.variant.general => Zone::General,
@@ -72,8 +88,10 @@ impl Output<'_> {
             None => Zone::Hot,
         };
         self.remarks.add_gang(&self.builder, zone, gang.lanes);
-        let mut vectoriser = Vectoriser::new(self, function, shapes, gang, zone, arguments);
+        let mut vectoriser = Vectoriser::new(self, &iteration.function, &iteration.shapes, gang, zone, arguments);
+        vectoriser.retreat = retreat.map(|label| (iteration, label, arguments[iteration.index]));
         vectoriser.mask = count.map(|count| vectoriser.first_lanes(count));
+        vectoriser.first_lanes = vectoriser.mask.clone().zip(count);
         vectoriser.call();
     }
 }
@@ -93,13 +111,19 @@ impl<'a, 'b> Vectoriser<'a, 'b> {
             values[param] = Part::Affine(argument, step).into();
         }
         let (iteration, uses) = (&arguments[..output.dimensions], source.use_counts());
-        let mut only_casts = FxHashMap::default();
+        let mut casts = FxHashMap::<Value, (Scalar, u32)>::default();
         source.walk(&source.body.insts, &mut |_, data| {
             // A `U64` is nearly always an index, and is cut down again for a gather.
-            if data.op == Op::Cast && uses[data.operands[0]] == 1 && source.ty(data.results[0]).scalar != Scalar::U64 {
-                only_casts.insert(data.operands[0], source.ty(data.results[0]).scalar);
+            if let (Op::Cast, &[to]) = (&data.op, &data.results[..])
+                && let to = source.ty(to).scalar
+                && to != Scalar::U64
+            {
+                let (first, count) = casts.entry(data.operands[0]).or_insert((to, 0));
+                *count += u32::from(first.bytes() == to.bytes() && first.is_float() == to.is_float());
             }
         });
+        let only_casts = casts.into_iter().filter(|&(value, (_, count))| count == uses[value]);
+        let only_casts = only_casts.map(|(value, (to, _))| (value, to)).collect();
         Self {
             output,
             source,
@@ -113,6 +137,12 @@ impl<'a, 'b> Vectoriser<'a, 'b> {
             mask: None,
             landings: FxHashMap::default(),
             gates: Vec::new(),
+            retreat: None,
+            waiting: Vec::new(),
+            ahead: &[],
+            windows: Vec::new(),
+            first_lanes: None,
+            gathered: FxHashMap::default(),
         }
     }
 
@@ -134,12 +164,13 @@ impl<'a, 'b> Vectoriser<'a, 'b> {
         self.remark(kind, self.output.module.memories[memory].name);
     }
 
-    fn inst(&mut self, data: &InstData) {
+    fn inst(&mut self, inst: Inst) {
+        let data = &self.source[inst];
         self.builder().location = data.location;
         let operands = &data.operands[..];
         let result = match data.op {
             Op::Cold => return self.builder().effect(Op::Cold, &[]),
-            Op::Assert(fault) => return self.assert(fault, operands[0], &operands[1..]),
+            Op::Assert(_) | Op::Expect => return self.check(inst),
             Op::Store(access) => return self.store(access, operands[0], operands[1]),
             Op::Atomic(op, access) => return self.atomic(op, access, data),
             Op::Dispatch { function, .. } => {
@@ -162,8 +193,8 @@ impl<'a, 'b> Vectoriser<'a, 'b> {
             Op::Splat => Lanes::split((0..self.source.ty(data.results[0]).lanes).map(|_| self.part(operands[0]))),
             Op::Pack => Lanes::split(operands.iter().map(|&operand| self.part(operand))),
             Op::Extract(component) => self.component(&self.values[operands[0]].clone(), component.into()).into(),
-            _ if data.op.is_lanewise() => self.lanewise(data),
-            _ => return self.construct(data),
+            _ if data.op.is_pure() => self.lanewise(data),
+            _ => return self.around_waiting_stores(inst, |this| this.construct(data)),
         };
         self.values[data.results[0]] = result;
     }
@@ -180,10 +211,12 @@ impl<'a, 'b> Vectoriser<'a, 'b> {
             let parts: Vec<&Part> = operands.iter().map(|lanes| &lanes.parts[position % lanes.parts.len()]).collect();
             let step = match self.shapes.get(data.results[0]) {
                 Shape::Affine(step) => Some(step),
+                Shape::Varying if !data.op.is_lanewise() => None,
                 Shape::Varying => parts.iter().all(|part| part.as_uniform().is_some()).then_some(0),
             };
             match (step, parts.iter().map(|part| part.first_lane()).collect::<Option<Values>>()) {
                 (Some(step), Some(firsts)) => {
+                    self.expect_no_wrapping(data, &parts);
                     Part::Affine(self.builder().op(data.op.clone(), &firsts, ty.scalar), step)
                 }
                 _ => Part::Varying(self.varying(&data.op, &parts, ty.scalar)),
@@ -194,9 +227,13 @@ impl<'a, 'b> Vectoriser<'a, 'b> {
 
     /// A lane-wise operation that gives `scalar`, one register after another.
     fn varying(&mut self, op: &Op, operands: &[&Part], scalar: Scalar) -> Registers {
-        if *op == Op::Cast {
+        if let Op::Cast | Op::Register(_) = op {
             let registers = self.registers(operands[0]);
-            return self.cast(registers, scalar);
+            return match op {
+                Op::Cast => self.cast(registers, scalar),
+                Op::Register(RegisterOp::Truncate) => self.truncate(registers),
+                _ => self.narrow(registers, RegisterOp::Saturate, scalar, scalar.bytes()),
+            };
         }
         let sizes = operands.iter().rev().map(|part| self.lane_bytes(part));
         let bytes = sizes.flatten().next().unwrap_or(self.gang.mask_bytes);

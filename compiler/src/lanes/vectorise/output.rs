@@ -2,7 +2,7 @@
 
 use crate::ir::*;
 use crate::lanes::{Accumulator, Emitter, Remarks, Variant, abi, atomic_memories, gang::Gang};
-use cranelift_entity::{EntityRef, SecondaryMap};
+use cranelift_entity::{EntityRef, EntitySet, SecondaryMap};
 use rustc_hash::FxHashMap;
 use std::collections::BTreeMap;
 
@@ -19,6 +19,10 @@ pub struct Output<'a> {
     pub(super) atomics: BTreeMap<Memory, Option<Accumulator>>,
     pub(super) remarks: Remarks,
     bases: SecondaryMap<Memory, Option<Value>>,
+    /// In bytes.
+    sizes: SecondaryMap<Memory, Option<Value>>,
+    /// Those that it stores to, or uses atomically.
+    changed: EntitySet<Memory>,
     /// The offset in the frame of each private or shared memory, for each number of copies.
     privates: FxHashMap<(Memory, u32), u64>,
 }
@@ -82,7 +86,8 @@ impl<'a> Output<'a> {
         // A grid kernel's `Assert`s have the indices among their arguments.
         let reported = if module.options.block.is_some() { 0 } else { dimensions };
         let (frame, layout) = (builder.parameter(Scalar::U64), abi::Frame::new(source, dimensions));
-        let ((remarks, bases, privates), atomics) = (Default::default(), atomic_memories(module, source));
+        let ((remarks, bases, sizes, changed, privates), atomics) =
+            (Default::default(), atomic_memories(module, source));
         let mut output = Self {
             module,
             emitter,
@@ -94,16 +99,44 @@ impl<'a> Output<'a> {
             atomics,
             remarks,
             bases,
+            sizes,
+            changed,
             privates,
         };
-        let table = output.word(abi::MEMORIES).load(&mut output.builder, Scalar::U64);
+        let tables = [abi::MEMORIES, abi::SIZES].map(|at| output.word(at).load(&mut output.builder, Scalar::U64));
         module.walk_with_phases(source, &mut |_, data| {
-            if let Some(Access { memory, .. }) = data.op.access() {
-                let entry = Pointer::new(&mut output.builder, table, 8 * memory.index() as i32);
-                output.bases[memory].get_or_insert_with(|| entry.load(&mut output.builder, Scalar::U64));
+            let Some(Access { memory, .. }) = data.op.access() else { return };
+            if output.bases[memory].is_none() {
+                output.locate(memory, tables);
+            }
+            if !matches!(data.op, Op::Load(_)) {
+                output.changed.insert(memory);
             }
         });
         output
+    }
+
+    fn locate(&mut self, memory: Memory, [addresses, sizes]: [Value; 2]) {
+        let builder = &mut self.builder;
+        let mut entry = |table, at: usize| Pointer::new(builder, table, 8 * at as i32).load(builder, Scalar::U64);
+        self.bases[memory] = Some(entry(addresses, memory.index()));
+        self.sizes[memory] = Some(match self.module.memories[memory].kind {
+            MemoryKind::Argument { slice, .. } => entry(sizes, slice as usize),
+            MemoryKind::Constant(ref bytes) => builder.int(Scalar::U64, bytes.len() as u64),
+            MemoryKind::Private(bytes) | MemoryKind::Scratch(bytes) | MemoryKind::Shared { bytes, .. } => {
+                builder.int(Scalar::U64, bytes)
+            }
+        });
+    }
+
+    /// The size of `memory` in bytes, or of one copy of it.
+    pub(super) fn size(&self, memory: Memory) -> Value {
+        self.sizes[memory].expect("loaded on entry")
+    }
+
+    /// Whether `memory` stays the same throughout the dispatch.
+    pub(super) fn is_fixed(&self, memory: Memory) -> bool {
+        !self.changed.contains(memory)
     }
 
     pub fn finish(mut self) -> (Function, abi::Frame, Remarks) {

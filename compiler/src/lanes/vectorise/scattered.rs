@@ -7,47 +7,86 @@ use BinaryOp::*;
 impl<'a, 'b> Vectoriser<'a, 'b> {
     pub(super) fn gather(&mut self, place: Place, scalar: Scalar) -> Registers {
         let ty = self.gang.register(scalar);
-        let Some((start, lanes)) = self.native(RegisterOp::Gather, place, ty) else {
-            self.remark_on(Kind::ScalarLoad, place.memory);
-            let (address_of, slot) = (self.lane_addresses(place), self.slot(1));
-            self.each_lane(|this, lane| {
-                let value = address_of(this, lane).load(this.builder(), scalar);
-                slot.element(lane, scalar).store(this.builder(), value);
-            });
-            return self.load_row(slot, scalar, &None, None);
-        };
-        self.remark_on(Kind::Gather, place.memory);
+        if let Some((start, indices)) = self.native(RegisterOp::Gather, place, ty) {
+            let mask = self.mask_registers(&self.mask.clone());
+            return self.gather_at(place.memory, start, &indices, &mask, scalar);
+        }
+        self.remark_on(Kind::ScalarLoad, place.memory);
+        if self.output.emitter.has(&Op::Pack, ty, scalar) && !self.builder().is_cold() {
+            return self.gather_by_packing(place, scalar);
+        }
+        let (address_of, slot) = (self.lane_addresses(place), self.slot(1));
+        self.each_lane_quickly(|this, lane| {
+            let value = address_of(this, lane).load(this.builder(), scalar.unsigned());
+            slot.element(lane, scalar).store(this.builder(), value);
+        });
+        self.load_row(slot, scalar, &None, None)
+    }
+
+    /// The machine's gather.
+    pub(super) fn gather_at(
+        &mut self,
+        memory: Memory,
+        start: Pointer,
+        indices: &[Value],
+        mask: &[Value],
+        scalar: Scalar,
+    ) -> Registers {
+        self.remark_on(Kind::Gather, memory);
+        let (ty, masks) = (self.gang.register(scalar), self.resize(mask.into(), Scalar::Bool, scalar.bytes()));
         let gather = Op::Register(RegisterOp::Gather(start.address(ty.bytes())));
-        lanes
-            .into_iter()
-            .map(|(indices, mask)| self.builder().op(gather.clone(), &[start.base, indices, mask], ty))
-            .collect()
+        let lanes = indices.iter().zip(masks);
+        lanes.map(|(&indices, mask)| self.builder().op(gather.clone(), &[start.base, indices, mask], ty)).collect()
+    }
+
+    /// Loads each lane straight into its register.
+    fn gather_by_packing(&mut self, place: Place, scalar: Scalar) -> Registers {
+        let ty = self.gang.register(scalar);
+        let address_of = self.harmless_addresses(place);
+        let used = self.gang.used(scalar.bytes());
+        let registers = (0..self.gang.registers(scalar.bytes())).map(|register| {
+            let scalars = (0..u32::from(ty.lanes)).map(|lane| {
+                if lane >= used {
+                    return self.builder().undefined(scalar);
+                }
+                let lane = self.builder().int(Scalar::U64, register * used + lane);
+                address_of(self, lane).load(self.builder(), scalar)
+            });
+            let scalars: Values = scalars.collect();
+            self.builder().pack(&scalars)
+        });
+        registers.collect()
     }
 
     pub(super) fn scatter(&mut self, place: Place, registers: &[Value]) {
         let ty = self.ty(registers[0]);
-        let Some((start, lanes)) = self.native(RegisterOp::Scatter, place, ty) else {
+        if let Some(count) = self.short_local(place, ty.scalar, 1) {
+            return self.store_by_comparing(place, registers, count);
+        }
+        let Some((start, indices)) = self.native(RegisterOp::Scatter, place, ty) else {
             self.remark_on(Kind::ScalarStore, place.memory);
             let (address_of, slot) = (self.lane_addresses(place), self.spill(registers, 1));
-            return self.each_lane(|this, lane| {
-                let value = slot.element(lane, ty.scalar).load(this.builder(), ty.scalar);
+            return self.each_lane_quickly(|this, lane| {
+                let value = slot.element(lane, ty.scalar).load(this.builder(), ty.scalar.unsigned());
                 address_of(this, lane).store(this.builder(), value);
             });
         };
         self.remark_on(Kind::Scatter, place.memory);
-        let scatter = Op::Register(RegisterOp::Scatter(start.address(ty.bytes())));
-        for ((indices, mask), &register) in lanes.into_iter().zip(registers) {
-            self.builder().effect(scatter.clone(), &[start.base, indices, mask, register]);
+        let (scatter, mask) = (RegisterOp::Scatter(start.address(ty.bytes())), self.mask_registers(&self.mask.clone()));
+        let masks = self.resize(mask, Scalar::Bool, ty.scalar.bytes());
+        for ((indices, mask), &register) in indices.into_iter().zip(masks).zip(registers) {
+            self.builder().effect(Op::Register(scatter.clone()), &[start.base, indices, mask, register]);
         }
     }
 
-    /// The base for the machine's `op`, with each register's indices and mask, if it has one that reaches.
-    fn native(
-        &mut self,
-        op: fn(Address) -> RegisterOp,
-        place: Place,
-        ty: Type,
-    ) -> Option<(Pointer, Vec<(Value, Value)>)> {
+    /// The address of the first byte of `place`'s memory.
+    pub(super) fn pointer_to_start(&mut self, place: Place) -> Pointer {
+        let zero = self.builder().int(Scalar::U64, 0);
+        self.pointer(Place { offset: 0, ..place }, zero)
+    }
+
+    /// The base for the machine's `op`, with its indices, if it has one that reaches.
+    fn native(&mut self, op: fn(Address) -> RegisterOp, place: Place, ty: Type) -> Option<(Pointer, Registers)> {
         let (bytes, zero) = (ty.scalar.bytes(), self.builder().int(Scalar::U64, 0));
         let start = self.pointer(place, zero);
         if !self.has_masked(op, start, ty) || (bytes < 8 && self.output.variant.huge) {
@@ -62,12 +101,11 @@ impl<'a, 'b> Vectoriser<'a, 'b> {
             let lanes = self.registers(&Part::Affine(first, 1));
             indices = self.zip(Add, &indices, &lanes);
         }
-        let mask = self.mask_registers(&self.mask.clone());
-        Some((Pointer { scale, ..start }, indices.into_iter().zip(self.resize(mask, Scalar::Bool, bytes)).collect()))
+        Some((Pointer { scale, ..start }, indices))
     }
 
     /// An integer of the source cast to `to`, which is cheaper the earlier the cast comes.
-    fn index_registers(&mut self, value: Value, to: Scalar, depth: u32) -> Registers {
+    pub(super) fn index_registers(&mut self, value: Value, to: Scalar, depth: u32) -> Registers {
         let is_wider = |value| self.source.ty(value).scalar.is_int() && self.source.ty(value).bytes() > to.bytes();
         match (self.part(value), self.source.definition(value).filter(|_| is_wider(value) && depth > 0)) {
             (Part::Affine(first, step), _) if is_wider(value) => {
@@ -86,35 +124,74 @@ impl<'a, 'b> Vectoriser<'a, 'b> {
         }
     }
 
-    /// What gives the address of one lane of `place`.
-    pub(super) fn lane_addresses(&mut self, place: Place) -> impl Fn(&mut Self, Value) -> Pointer + use<'a, 'b> {
-        let (part, stored) = (self.part(place.index), if self.output.variant.huge { Scalar::U64 } else { Scalar::U32 });
-        if part.first_lane().is_none() {
-            let indices = self.index_registers(place.index, stored, 4);
-            self.spill(&indices, 0);
-        }
-        move |this, lane| {
-            let index = match part {
-                Part::Affine(first, step) => this.affine_lane(first, step, lane),
-                Part::Varying(_) => {
-                    let index = this.slot(0).element(lane, stored).load(this.builder(), stored);
-                    this.builder().cast(index, Scalar::U64)
-                }
-            };
-            let mut pointer = this.pointer(place, index);
-            let copy = this.builder().binary_int(Mul, lane, place.lane_bytes);
-            pointer.base = this.builder().binary(Add, pointer.base, copy);
-            pointer
+    /// The type in which varying indices wait in the first slot.
+    fn stored_index(&self, place: Place) -> Scalar {
+        match self.source.definition(place.index) {
+            Some((Op::Cast, &[narrow])) if let narrow @ (Scalar::U8 | Scalar::U16) = self.source.ty(narrow).scalar => {
+                narrow
+            }
+            _ if self.output.variant.huge => Scalar::U64,
+            _ => Scalar::U32,
         }
     }
 
-    /// A masked load for a machine with none.
+    /// What gives the address of one lane of `place`.
+    pub(super) fn lane_addresses(&mut self, place: Place) -> impl Fn(&mut Self, Value) -> Pointer + use<'a, 'b> {
+        let is_affine = self.part(place.index).first_lane().is_some();
+        if !is_affine {
+            let indices = self.index_registers(place.index, self.stored_index(place), 4);
+            self.spill(&indices, 0);
+        }
+        move |this, lane| this.lane_address(place, lane, is_affine)
+    }
+
+    /// The same for all lanes. Those that are off take index 0, which is no less in bounds.
+    pub(super) fn harmless_addresses(&mut self, place: Place) -> impl Fn(&mut Self, Value) -> Pointer + use<'a, 'b> {
+        let (stored, is_affine) =
+            (self.stored_index(place), self.mask.is_none() && self.part(place.index).first_lane().is_some());
+        if !is_affine {
+            let indices = Part::Varying(self.index_registers(place.index, stored, 4));
+            let zero = self.builder().int(stored, 0);
+            let indices = self.or_where_off(&indices, zero);
+            self.spill(&indices, 0);
+        }
+        move |this, lane| this.lane_address(place, lane, is_affine)
+    }
+
+    fn lane_address(&mut self, place: Place, lane: Value, is_affine: bool) -> Pointer {
+        let index = match self.part(place.index) {
+            Part::Affine(first, step) if is_affine => self.affine_lane(first, step, lane),
+            _ => {
+                let stored = self.stored_index(place);
+                let index = self.slot(0).element(lane, stored).load(self.builder(), stored);
+                self.builder().cast(index, Scalar::U64)
+            }
+        };
+        let pointer = self.pointer(place, index);
+        if let Some(lane) = self.builder().known(lane) {
+            return pointer.plus(lane as i32 * place.lane_bytes as i32);
+        }
+        let copy = self.builder().binary_int(Mul, lane, place.lane_bytes);
+        Pointer { base: self.builder().binary(Add, pointer.base, copy), ..pointer }
+    }
+
+    /// A masked load for a machine with none. Reading the lanes that are off does no harm inside the memory.
     pub(super) fn load_row_by_lanes(&mut self, start: Pointer, scalar: Scalar, mask: &Registers) -> Registers {
-        let label = self.open_if_whole(mask);
+        let memory = start.memory.expect("only the user's memories have masked loads");
+        let (base, size) = (self.output.base(memory, self.gang), self.output.size(memory));
+        let span = self.gang.lanes * scalar.bytes();
+        let builder = self.builder();
+        let (skipped, scaled) =
+            (builder.binary(Sub, start.base, base), builder.binary_int(Mul, start.index, start.scale));
+        let skipped = builder.binary_int(Add, skipped, start.displacement);
+        let (offset, limit) = (builder.binary(Add, skipped, scaled), builder.binary_int(SaturatingSub, size, span - 1));
+        let is_inside = builder.compare(CompareOp::Lt, offset, limit);
+        let label = builder.open_if(is_inside);
         let whole = self.load_row(start, scalar, &None, None);
         self.builder().break_to(label, &whole);
         self.builder().open_else();
-        start.memory.inspect(|&memory| self.remark_on(Kind::ScalarLoad, memory));
+        self.builder().effect(Op::Cold, &[]);
+        self.remark_on(Kind::ScalarLoad, memory);
         let slot = self.slot(1);
         self.copy_lanes(start, slot, scalar, mask);
         let partial = self.load_row(slot, scalar, &None, None);
@@ -124,7 +201,9 @@ impl<'a, 'b> Vectoriser<'a, 'b> {
 
     /// A masked store for a machine with none.
     pub(super) fn store_row_by_lanes(&mut self, start: Pointer, registers: &[Value], mask: &Registers) {
-        let label = self.open_if_whole(mask);
+        let (on, all) = (self.bits(&Some(mask.clone())), self.bits(&None));
+        let is_whole = self.builder().compare(CompareOp::Eq, on, all);
+        let label = self.builder().open_if(is_whole);
         self.store_row(start, registers, &None);
         self.builder().break_to(label, &[]);
         self.builder().open_else();
@@ -133,12 +212,6 @@ impl<'a, 'b> Vectoriser<'a, 'b> {
         self.copy_lanes(slot, start, self.ty(registers[0]).scalar, mask);
         self.builder().break_to(label, &[]);
         self.builder().close();
-    }
-
-    fn open_if_whole(&mut self, mask: &Registers) -> Label {
-        let (on, all) = (self.bits(&Some(mask.clone())), self.bits(&None));
-        let is_whole = self.builder().compare(CompareOp::Eq, on, all);
-        self.builder().open_if(is_whole)
     }
 
     fn copy_lanes(&mut self, from: Pointer, to: Pointer, scalar: Scalar, mask: &Registers) {
@@ -152,6 +225,17 @@ impl<'a, 'b> Vectoriser<'a, 'b> {
             to.element(lane, scalar).store(this.builder(), value);
         });
         self.mask = outer;
+    }
+
+    /// Goes through the lanes that are on, with no loop if all are, since counting would take as long as `body`.
+    pub(super) fn each_lane_quickly(&mut self, body: impl Fn(&mut Self, Value)) {
+        if self.mask.is_some() || self.builder().is_cold() {
+            return self.each_lane(body);
+        }
+        for lane in 0..self.gang.lanes {
+            let lane = self.builder().int(Scalar::U64, lane);
+            body(self, lane);
+        }
     }
 
     /// Loops over the lanes that are on.

@@ -60,72 +60,6 @@ impl Vectoriser<'_, '_> {
         self.part(value).as_uniform().expect("a uniform value")
     }
 
-    pub(super) fn component(&mut self, lanes: &Lanes, component: usize) -> Part {
-        let (count, width) = (lanes.parts.len(), self.gang.lanes as usize);
-        match lanes.interleaved {
-            true => self
-                .permute(&lanes.parts, |lane| ((lane * count + component) / width, (lane * count + component) % width)),
-            false => lanes.parts[component].clone(),
-        }
-    }
-
-    pub(super) fn arrange(&mut self, lanes: &Lanes, interleaved: bool) -> Lanes {
-        let (count, width) = (lanes.parts.len(), self.gang.lanes as usize);
-        if lanes.interleaved == interleaved || count == 1 {
-            return lanes.clone();
-        }
-        let parts = (0..count).map(|part| match interleaved {
-            true => self.permute(&lanes.parts, |lane| ((part * width + lane) % count, (part * width + lane) / count)),
-            false => self.component(lanes, part),
-        });
-        Lanes { parts: parts.collect(), interleaved }
-    }
-
-    /// The part whose lane `n` is `source(n)`: the position of one of `parts`, and a lane of that.
-    pub(super) fn permute(&mut self, parts: &[Part], source: impl Fn(usize) -> (usize, usize)) -> Part {
-        if parts[0].as_uniform().is_some() && parts.iter().all(|part| *part == parts[0]) {
-            return parts[0].clone();
-        }
-        let mut sources: Vec<Registers> = parts.iter().map(|part| self.registers(part)).collect();
-        let (scalar, bytes) = (self.ty(sources[0][0]).scalar, self.bytes_of(&sources[0]));
-        if scalar == Scalar::Bool {
-            sources = sources.into_iter().map(|mask| self.cast(mask, Scalar::int(bytes, true))).collect();
-        }
-        let (per_register, used) = (self.gang.per_register(bytes) as usize, self.gang.used(bytes) as usize);
-        let registers = (0..self.gang.registers(bytes) as usize).map(|register| {
-            let picks = (0..used).map(|lane| source(register * used + lane));
-            let picks: Vec<(Value, usize)> =
-                picks.map(|(part, lane)| (sources[part][lane / used], lane % used)).collect();
-            let picked = self.pick(&picks, per_register);
-            if scalar == Scalar::Bool { self.builder().compare_int(CompareOp::Ne, picked, 0) } else { picked }
-        });
-        Part::Varying(registers.collect())
-    }
-
-    /// A register with the given lane of the given register in each of its first lanes.
-    fn pick(&mut self, picks: &[(Value, usize)], per_register: usize) -> Value {
-        let mut others: Vec<Value> = picks.iter().map(|&(register, _)| register).collect();
-        others.sort_unstable();
-        others.dedup();
-        let mut merged = others.remove(0);
-        let mut places: Vec<Option<usize>> =
-            picks.iter().map(|&(register, lane)| (register == merged).then_some(lane)).collect();
-        if others.is_empty() {
-            others.push(merged);
-        }
-        for other in others {
-            let table = (0..per_register).map(|at| match picks.get(at) {
-                Some(&(register, lane)) if register == other && register != merged => (per_register + lane) as u8,
-                _ => places.get(at).copied().flatten().unwrap_or(at) as u8,
-            });
-            let ty = self.ty(merged);
-            let shuffle = Op::Register(RegisterOp::Shuffle(table.collect()));
-            merged = self.builder().op(shuffle, &[merged, other], ty);
-            places.clear();
-        }
-        merged
-    }
-
     /// The size of the lanes of `registers`, which for a mask is that of the values it goes with.
     pub(super) fn bytes_of(&self, registers: &[Value]) -> u32 {
         self.gang.register_bytes / u32::from(self.ty(registers[0]).lanes)
@@ -154,18 +88,20 @@ impl Vectoriser<'_, '_> {
         };
         let (per_register, scalar) = (self.gang.per_register(bytes), self.ty(first).scalar);
         let splat = self.builder().splat(first, per_register as u8);
+        if step == 0 {
+            return (0..self.gang.registers(bytes)).map(|_| splat).collect();
+        }
+        let offsets = self.constants(scalar, |lane| step.wrapping_mul(lane.into()));
+        self.map(&offsets, |builder, offsets| builder.binary(BinaryOp::Add, splat, offsets))
+    }
+
+    /// Integers that are `of_lane` of each lane.
+    pub(super) fn constants(&mut self, scalar: Scalar, of_lane: impl Fn(u32) -> i64) -> Registers {
+        let (ty, bytes) = (self.gang.register(scalar), scalar.bytes());
         let registers = (0..self.gang.registers(bytes)).map(|register| {
-            if step == 0 {
-                return splat;
-            }
-            let offsets = (0..per_register).map(|lane| step.wrapping_mul((register * per_register + lane).into()));
-            let bytes = offsets.flat_map(|offset| offset.to_le_bytes().into_iter().take(bytes as usize));
-            let offsets = self.builder().op(
-                Op::Register(RegisterOp::Bytes(bytes.collect())),
-                &[],
-                scalar.times(per_register as u8),
-            );
-            self.builder().binary(BinaryOp::Add, splat, offsets)
+            let lanes = (0..u32::from(ty.lanes)).map(|lane| of_lane(register * u32::from(ty.lanes) + lane));
+            let bytes = lanes.flat_map(|lane| lane.to_le_bytes().into_iter().take(bytes as usize));
+            self.builder().op(Op::Register(RegisterOp::Bytes(bytes.collect())), &[], ty)
         });
         registers.collect()
     }
@@ -185,6 +121,12 @@ impl Vectoriser<'_, '_> {
 
     pub(super) fn mask_registers(&mut self, mask: &Mask) -> Registers {
         mask.clone().unwrap_or_else(|| self.whole_mask(true))
+    }
+
+    /// `part` in the lanes that are on, and the scalar `otherwise` in the others.
+    pub(super) fn or_where_off(&mut self, part: &Part, otherwise: Value) -> Registers {
+        let Some(mask) = self.mask.clone() else { return self.registers(part) };
+        self.varying(&Op::Select, &[&Part::Varying(mask), part, &Part::uniform(otherwise)], self.ty(otherwise).scalar)
     }
 
     /// The lanes of `mask` in which `condition` is `holds`.

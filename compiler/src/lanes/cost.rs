@@ -1,0 +1,80 @@
+//! Decides whether to use lanes at all. A gather costs more than a scalar load, and a divergent loop wastes lanes.
+
+use super::{Emitter, shapes::*};
+use crate::ir::*;
+
+// Cycles for each iteration.
+const OPERATION: f64 = 0.25;
+const DIVISION: f64 = 3.0;
+const GATHER: f64 = 1.25;
+/// Without an instruction for it, a lane is put aside, loaded and put in its place.
+const GATHER_BY_HAND: f64 = 1.75;
+/// A branch on data that is guessed wrong a quarter of the time.
+const BRANCH: f64 = 4.0;
+
+/// The share of its lanes that a divergent loop uses.
+const BUSY_LANES: f64 = 0.55;
+const ROUNDS_OF_A_LOOP: f64 = 16.0;
+/// The estimates are rough, and lanes overlap their waits better.
+const MARGIN: f64 = 1.5;
+
+pub fn is_quicker_in_scalars(module: &Module, function: &Function, shapes: &Shapes, emitter: &dyn Emitter) -> bool {
+    let (words, address) =
+        (emitter.register_bytes() / 4, Address { scale: 4, displacement: 0, bytes: 4, memory: None });
+    let has_gather =
+        emitter.has(&Op::Register(RegisterOp::Gather(address)), Scalar::U32.times(words as u8), Scalar::U32);
+    let gather = if has_gather { GATHER } else { GATHER_BY_HAND };
+    let [in_scalars, in_lanes] =
+        Estimate { module, function, shapes, lanes: words.into(), gather }.region(&function.body);
+    in_scalars * MARGIN < in_lanes
+}
+
+struct Estimate<'a> {
+    module: &'a Module,
+    function: &'a Function,
+    shapes: &'a Shapes,
+    lanes: f64,
+    gather: f64,
+}
+
+impl Estimate<'_> {
+    /// The cycles in scalar code, and in lanes.
+    fn region(&self, region: &Region) -> [f64; 2] {
+        if self.function.is_cold(region) {
+            return [0.0; 2];
+        }
+        sum(region.insts.iter().map(|&inst| self.inst(&self.function[inst])))
+    }
+
+    fn inst(&self, data: &InstData) -> [f64; 2] {
+        let [in_scalars, in_lanes] = sum(data.regions.iter().map(|region| self.region(region)));
+        let is_varying = data.operands.first().is_some_and(|&first| self.shapes.get(first) == Shape::Varying);
+        let is_slice = |access: Access| matches!(self.module.memories[access.memory].kind, MemoryKind::Argument { .. });
+        let own = match data.op {
+            Op::Loop(label) => {
+                let busy = if self.shapes.is_leaky(Target::Continue(label)) { BUSY_LANES } else { 1.0 };
+                return [in_scalars * ROUNDS_OF_A_LOOP, in_lanes * ROUNDS_OF_A_LOOP / busy];
+            }
+            Op::If(_)
+                if is_varying
+                    && data.regions.iter().any(|arm| !arm.insts.is_empty() && !self.function.is_cold(arm)) =>
+            {
+                return [in_scalars / 2.0 + BRANCH, in_lanes];
+            }
+            Op::Load(access) | Op::Store(access) if is_varying && is_slice(access) => {
+                // Neighbouring fields share a gather.
+                let share = if access.offset > 0 { 0.0 } else { 1.0 };
+                return [OPERATION, share * self.gather];
+            }
+            Op::Const(_) | Op::Cast | Op::Bitcast | Op::Assert(_) | Op::Expect | Op::Block(_) | Op::If(_) => 0.0,
+            Op::Binary(BinaryOp::Div | BinaryOp::Rem) | Op::Unary(UnaryOp::Sqrt) => DIVISION,
+            _ => OPERATION,
+        };
+        // A processor starts about half as many vector instructions at once.
+        [in_scalars + own, in_lanes + 2.0 * own / self.lanes]
+    }
+}
+
+fn sum(costs: impl Iterator<Item = [f64; 2]>) -> [f64; 2] {
+    costs.fold([0.0; 2], |[a, b], [c, d]| [a + c, b + d])
+}

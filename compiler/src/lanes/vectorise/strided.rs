@@ -1,0 +1,234 @@
+//! Loads and stores whose lanes lie a few scalars apart, as the fields of an array of structs do.
+//!
+//! They move whole registers, and rearrange them. A store waits for those of the neighbouring fields.
+
+use super::{memory::Place, *};
+use crate::Location;
+use cranelift_entity::EntitySet;
+use std::collections::BTreeMap;
+
+/// Loading everything between the lanes beats a gather up to a register's lanes apart, within these limits.
+const SPACINGS: (u32, u32) = (8, 16);
+
+/// Where records lie: the first lane's is at `place` for the index `first`, and the next `spacing` scalars on.
+#[derive(Clone, Copy, PartialEq)]
+struct Records {
+    memory: Memory,
+    first: Value,
+    stride: u64,
+    spacing: i64,
+    scalar: Scalar,
+}
+
+/// Stores that have not been made yet, by their positions in scalars. All lie within one record.
+pub struct Fields {
+    records: Records,
+    stores: BTreeMap<i64, (Place, Registers, Location)>,
+}
+
+impl Fields {
+    pub fn memory(&self) -> Memory {
+        self.records.memory
+    }
+
+    /// Whether that position, and those that it has, can be fields of one record.
+    fn admits(&self, records: Records, position: i64) -> bool {
+        self.records == records && self.stores.keys().all(|other| (other - position).abs() < records.spacing.abs())
+    }
+
+    /// Whether no lane's scalar at that position shares a byte with these.
+    fn is_apart(&self, records: Records, position: i64) -> bool {
+        let bytes = |records: Records, count: i64| count * i64::from(records.scalar.bytes());
+        let (own, record) = (self.records, bytes(records, records.spacing));
+        let misses = |&other: &i64| {
+            let ahead = (bytes(records, position) - bytes(own, other)).rem_euclid(record.abs());
+            bytes(own, 1) <= ahead && ahead + bytes(records, 1) <= record.abs()
+        };
+        (own.first, own.stride, bytes(own, own.spacing)) == (records.first, records.stride, record)
+            && self.stores.keys().all(misses)
+    }
+}
+
+impl Vectoriser<'_, '_> {
+    pub(super) fn is_near(&self, place: Place, spacing: i64, scalar: Scalar) -> bool {
+        let widest = self.gang.per_register(scalar.bytes()).clamp(SPACINGS.0, SPACINGS.1);
+        place.lane_bytes == 0 && !matches!(spacing, 0 | 1) && spacing.unsigned_abs() <= widest.into()
+    }
+
+    /// The records that `place` is a field of, and its position. Indices that differ by a constant share their records.
+    fn records(&self, place: Place, first: Value, spacing: i64, scalar: Scalar) -> (Records, i64) {
+        let function = self.output.builder.function();
+        let (first, ahead) = match function.definition(first) {
+            Some((Op::Binary(BinaryOp::Add), &[index, ahead]))
+                if let Some(ahead) = function.constant(ahead).and_then(|bits| i16::try_from(bits as i64).ok()) =>
+            {
+                (index, i64::from(ahead))
+            }
+            _ => (first, 0),
+        };
+        let position = (ahead * place.stride as i64 + place.offset as i64) / i64::from(scalar.bytes());
+        (Records { memory: place.memory, first, stride: place.stride, spacing, scalar: scalar.unsigned() }, position)
+    }
+
+    /// The address of the scalar at `position` in the first lane's record.
+    fn position(&mut self, records: Records, place: Place, position: i64) -> Pointer {
+        let start = self.pointer(Place { offset: 0, ..place }, records.first);
+        let bytes = position * i64::from(records.scalar.bytes());
+        match i16::try_from(bytes) {
+            Ok(bytes) => start.plus(bytes.into()),
+            Err(_) => Pointer { base: self.builder().binary_int(BinaryOp::Add, start.base, bytes), ..start },
+        }
+    }
+
+    pub(super) fn load_field(&mut self, place: Place, first: Value, spacing: i64, scalar: Scalar) -> Part {
+        let (records, position) = self.records(place, first, spacing, scalar);
+        let same = self.waiting.iter().find(|fields| fields.records == records);
+        if let Some((_, stored, _)) = same.and_then(|fields| fields.stores.get(&position)) {
+            return Part::Varying(self.map(&stored.clone(), |builder, stored| builder.bitcast(stored, scalar)));
+        }
+        self.store_waiting(|fields| fields.memory() == place.memory && !fields.is_apart(records, position));
+
+        let (count, bytes) = (spacing.unsigned_abs() as usize, u64::from(scalar.bytes()));
+        let element = u64::from(self.output.module.memories[place.memory].element_bytes);
+        let is_element = count as u64 * bytes == place.stride && element.is_multiple_of(place.stride);
+        let part = match (is_element, &self.mask) {
+            // Whole elements let all their fields share the loads.
+            (true, _) => {
+                let field = (place.offset % place.stride / bytes) as usize;
+                self.load_records(records, place, position - field as i64, &vec![true; count], field)
+            }
+            (false, None) => self.load_span(records, place, position),
+            (false, Some(_)) => {
+                let is_wanted: Vec<bool> = (0..count).map(|field| field == 0).collect();
+                self.load_records(records, place, position, &is_wanted, 0)
+            }
+        };
+        let registers = self.registers(&part);
+        Part::Varying(self.map(&registers, |builder, register| builder.bitcast(register, scalar)))
+    }
+
+    /// The address of each row of the records that start at `position`, with the mask for the fields that are wanted.
+    fn rows(&mut self, records: Records, place: Place, position: i64, is_wanted: &[bool]) -> Vec<(Pointer, Mask)> {
+        let (width, mut mask) = (i64::from(self.gang.lanes), self.mask.clone());
+        if let Some(forwards) = mask.clone().filter(|_| records.spacing < 0) {
+            let backwards = self.reverse(Part::Varying(forwards));
+            mask = Some(self.registers(&backwards));
+        }
+        let lowest = position + (records.spacing * (width - 1)).min(0);
+        let rows = (0..is_wanted.len()).map(|row| {
+            (self.position(records, place, lowest + row as i64 * width), self.mask_of_row(&mask, is_wanted, row))
+        });
+        rows.collect()
+    }
+
+    /// The mask for one row of records, which have a lane of `mask` each.
+    pub(super) fn mask_of_row(&mut self, mask: &Mask, is_wanted: &[bool], row: usize) -> Mask {
+        let (count, first) = (is_wanted.len(), row * self.gang.lanes as usize);
+        let spread = mask.clone().map(|mask| {
+            if count == 1 {
+                return mask;
+            }
+            let spread = self.permute(&[Part::Varying(mask)], |lane| (0, (first + lane) / count));
+            self.registers(&spread)
+        });
+        if is_wanted.iter().all(|&is_wanted| is_wanted) {
+            return spread;
+        }
+        let scalar = Scalar::int(self.gang.mask_bytes, true);
+        let wanted = self.constants(scalar, |lane| is_wanted[(first + lane as usize) % count].into());
+        let wanted = self.map(&wanted, |builder, wanted| builder.compare_int(CompareOp::Ne, wanted, 0));
+        Some(self.restrict(&spread, &Part::Varying(wanted), true))
+    }
+
+    fn load_records(
+        &mut self,
+        records: Records,
+        place: Place,
+        position: i64,
+        is_wanted: &[bool],
+        field: usize,
+    ) -> Part {
+        let rows = self.rows(records, place, position, is_wanted);
+        let rows: Vec<Part> =
+            rows.iter().map(|(start, mask)| Part::Varying(self.load_row(*start, records.scalar, mask, None))).collect();
+        let part = self.field(&rows, field);
+        if records.spacing < 0 { self.reverse(part) } else { part }
+    }
+
+    /// Loads all from the first lane's scalar to the last's. The last row steps back, so as to end there.
+    fn load_span(&mut self, records: Records, place: Place, position: i64) -> Part {
+        let (spacing, width) = (records.spacing, i64::from(self.gang.lanes));
+        let (low, high) = ((spacing * (width - 1)).min(0), (spacing * (width - 1)).max(0) + 1);
+        let starts: Vec<i64> = (low..high).step_by(width as usize).map(|start| start.min(high - width)).collect();
+        let rows = starts.iter().map(|start| {
+            let start = self.position(records, place, position + start);
+            Part::Varying(self.load_row(start, records.scalar, &None, None))
+        });
+        let rows: Vec<Part> = rows.collect();
+        self.permute(&rows, |lane| {
+            let row = ((lane as i64 * spacing - low) / width) as usize;
+            (row, (lane as i64 * spacing - starts[row]) as usize)
+        })
+    }
+
+    pub(super) fn store_field(&mut self, place: Place, first: Value, spacing: i64, registers: Registers) {
+        let (records, position) = self.records(place, first, spacing, self.ty(registers[0]).scalar);
+        let registers = self.map(&registers, |builder, register| builder.bitcast(register, records.scalar));
+        self.store_waiting(|fields| {
+            fields.memory() == place.memory && !fields.admits(records, position) && !fields.is_apart(records, position)
+        });
+        let at = self.waiting.iter().position(|fields| fields.admits(records, position)).unwrap_or_else(|| {
+            self.waiting.push(Fields { records, stores: BTreeMap::new() });
+            self.waiting.len() - 1
+        });
+        let location = self.builder().location;
+        self.waiting[at].stores.insert(position, (place, registers, location));
+    }
+
+    /// Makes the waiting stores that are `due`.
+    pub(super) fn store_waiting(&mut self, due: impl Fn(&Fields) -> bool) {
+        let location = self.builder().location;
+        for fields in self.waiting.extract_if(.., |fields| due(fields)).collect::<Vec<_>>() {
+            self.store_records(fields);
+        }
+        self.builder().location = location;
+    }
+
+    fn store_records(&mut self, Fields { records, stores }: Fields) {
+        let (&first, &(place, ref some, location)) = stores.first_key_value().expect("a store");
+        self.builder().location = location;
+        let positions = first..first + records.spacing.abs();
+        let is_wanted: Vec<bool> = positions.clone().map(|position| stores.contains_key(&position)).collect();
+        let (start, ty) = (self.position(records, place, first), self.ty(some[0]));
+        if is_wanted.contains(&false) && !self.has_masked(RegisterOp::MaskedStore, start, ty) {
+            return stores.values().for_each(|(place, registers, _)| self.scatter(*place, registers));
+        }
+        let fields = positions.map(|position| {
+            let field = Part::Varying(stores.get(&position).map_or(some, |(_, registers, _)| registers).clone());
+            if records.spacing < 0 { self.reverse(field) } else { field }
+        });
+        let fields: Vec<Part> = fields.collect();
+        let (parts, rows) = (self.interleave(&fields), self.rows(records, place, first, &is_wanted));
+        for (part, (start, mask)) in parts.iter().zip(rows) {
+            let registers = self.registers(part);
+            self.store_row(start, &registers, &mask);
+        }
+    }
+
+    /// Adds a construct. Stores go on waiting only if it leaves their memory alone, and all lanes come out at its end.
+    pub(super) fn around_waiting_stores(&mut self, construct: Inst, add: impl FnOnce(&mut Self)) {
+        if !self.waiting.is_empty() {
+            let (mut touched, mut inner, mut leaves) = (EntitySet::new(), EntitySet::new(), false);
+            self.source.walk(&[construct], &mut |_, data| {
+                data.op.access().into_iter().for_each(|access| _ = touched.insert(access.memory));
+                data.op.label().into_iter().for_each(|label| _ = inner.insert(label));
+                let mut exits = data.regions.iter().flat_map(|region| &region.exit);
+                leaves |= exits.any(|exit| !inner.contains(exit.target.label()));
+            });
+            self.store_waiting(|fields| leaves || touched.contains(fields.memory()));
+        }
+        let outer = std::mem::take(&mut self.waiting);
+        add(self);
+        self.waiting = outer;
+    }
+}

@@ -1,0 +1,63 @@
+//! Finds the 64-bit integers that are indices, or parts of one, and so are very likely small. A hash is not.
+
+use crate::ir::*;
+use BinaryOp::*;
+use cranelift_entity::EntitySet;
+use rustc_hash::FxHashMap;
+
+/// A larger constant is no stride or offset.
+const LARGEST_CONSTANT: u64 = 1 << 20;
+/// What is shifted or divided by more than this need not be small for the result to be.
+const LARGEST_DIVISOR: u64 = 16;
+
+pub fn find_indices(function: &Function) -> EntitySet<Value> {
+    let (mut pending, mut related) = (Vec::new(), FxHashMap::<Value, Values>::default());
+    let mut receivers = FxHashMap::<Target, &[Value]>::default();
+    let mut exits = Vec::new();
+    function.walk(&function.body.insts, &mut |_, data| {
+        pending.extend(data.op.access().map(|_| data.operands[0]));
+        if let Some(label) = data.op.label() {
+            receivers.insert(Target::Break(label), &data.results);
+            receivers.insert(Target::Continue(label), &data.regions[0].params);
+            exits.push((Target::Continue(label), &data.operands));
+            exits.extend(data.regions.iter().flat_map(|region| &region.exit).map(|exit| (exit.target, &exit.values)));
+        } else if let (Op::Compare(CompareOp::Lt | CompareOp::Le), &[a, b]) = (&data.op, &data.operands[..]) {
+            related.entry(a).or_default().push(b);
+            related.entry(b).or_default().push(a);
+        }
+    });
+    for (target, values) in exits {
+        for (&receiver, &value) in receivers.get(&target).copied().unwrap_or_default().iter().zip(values) {
+            related.entry(receiver).or_default().push(value);
+        }
+    }
+    let mut indices = EntitySet::new();
+    while let Some(value) = pending.pop() {
+        let ty = function.ty(value);
+        let is_wide = [Scalar::U64, Scalar::I64].map(Type::from).contains(&ty);
+        if is_wide && function.constant(value).is_none() && indices.insert(value) {
+            pending.extend(related.get(&value).into_iter().flatten().chain(small_operands(function, value)));
+        }
+    }
+    indices
+}
+
+/// Whether `value` is a constant too large to be part of an index.
+pub fn is_large_constant(function: &Function, value: Value) -> bool {
+    function.constant(value).is_some_and(|bits| (bits as i64).unsigned_abs() > LARGEST_CONSTANT)
+}
+
+/// The operands that are as likely to be small as `value` is.
+pub fn small_operands(function: &Function, value: Value) -> &[Value] {
+    let at_most = |value, limit| function.constant(value).is_some_and(|bits| bits <= limit);
+    match function.definition(value) {
+        Some((_, operands)) if operands.iter().any(|&operand| is_large_constant(function, operand)) => &[],
+        Some((Op::Binary(Add | Sub | Mul | Min | Max | SaturatingSub), operands)) => operands,
+        Some((Op::Cast | Op::Unary(UnaryOp::Neg | UnaryOp::Abs), operands)) => operands,
+        Some((Op::Select | Op::Binary(Rem), operands)) => &operands[1..],
+        Some((Op::Binary(Shl), operands)) if at_most(operands[1], LARGEST_CONSTANT.ilog2().into()) => operands,
+        Some((Op::Binary(Shr), operands)) if at_most(operands[1], LARGEST_DIVISOR.ilog2().into()) => operands,
+        Some((Op::Binary(Div), operands)) if at_most(operands[1], LARGEST_DIVISOR) => operands,
+        _ => &[],
+    }
+}
