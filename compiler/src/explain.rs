@@ -62,6 +62,8 @@ pub enum Kind {
     ScalarAtomic,
     /// Arithmetic on one lane at a time.
     ScalarOperation,
+    /// A whole loop that runs one iteration at a time, since gathers would make lanes slower.
+    ScalarLoop,
     /// A test of an index, a divisor or anything else that can panic.
     Check,
 }
@@ -204,6 +206,7 @@ impl Display for Remark {
             Kind::ScalarStore => write!(f, "stores to `{subject}` lane by lane"),
             Kind::ScalarAtomic => write!(f, "updates `{subject}` lane by lane"),
             Kind::ScalarOperation => write!(f, "does `{subject}` lane by lane"),
+            Kind::ScalarLoop => write!(f, "runs one iteration at a time, which is quicker than its gathers would be"),
             Kind::Check => write!(f, "checks for \"{subject}\""),
         }?;
         f.write_str(match zone {

@@ -184,11 +184,18 @@ fn an_atomic_locks_only_what_another_thread_can_reach() {
         let variant = Variant { sharing, ..Variant::default() };
         let function = lower(&plan, plan.dispatches()[0].0, 1, variant, &AVX512).function;
         let locks = |data: &InstData| matches!(data.op, Op::Register(RegisterOp::Atomic(..)));
-        let mut loops = 0;
+        // Only a loop over the lanes that are on looks for the next one.
+        let finds_lane = |&inst: &Inst| function[inst].op == Op::Unary(UnaryOp::TrailingZeros);
+        let mut is_for_each_lane = false;
         function.walk(&function.body.insts, &mut |inst, data| {
-            loops += usize::from(matches!(data.op, Op::Loop(_)) && function.contains(&[inst], &locks));
+            let is_over_lanes = matches!(data.op, Op::Loop(_)) && data.regions[0].insts.iter().any(finds_lane);
+            is_for_each_lane |= is_over_lanes && function.contains(&[inst], &locks);
         });
-        ["never", "for each gang", "for each lane"][loops]
+        match function.contains(&function.body.insts, &locks) {
+            true if is_for_each_lane => "for each lane",
+            true => "for each gang",
+            false => "never",
+        }
     };
     assert_eq!(locked(true, false, Sharing::All), "for each lane");
     assert_eq!(locked(false, true, Sharing::All), "for each gang");

@@ -50,6 +50,10 @@ fn each_remark_is_at_its_line() {
         let lines = hot_lines(&explanation);
         let has = |kinds: &[Kind], line| kinds.iter().any(|&kind| lines.contains(&(kind, line)));
         assert!(has(&[Kind::Check], load) && has(&[Kind::Check], store), "{explanation}");
+        if explanation.widths() == [1] {
+            assert!(has(&[Kind::ScalarLoop], load) && lines.len() == 3, "{explanation}");
+            continue;
+        }
         assert!(has(&[Kind::Gather, Kind::ScalarLoad], load), "{explanation}");
         assert!(has(&[Kind::Scatter, Kind::ScalarStore], store), "{explanation}");
         assert_eq!(lines.len(), 4, "{explanation}");

@@ -13,12 +13,14 @@ pub const CONTEXT: usize = 1;
 pub const MEMORIES: usize = 2;
 /// The address of a table with the size of each slice, in bytes.
 pub const SIZES: usize = 3;
+/// 1 if a dispatch writes too much for the caches, and otherwise 0. With 1, the caller must order its stores afterwards.
+pub const STREAMS: usize = 4;
 /// The start of the words that pass everything else:
 /// - on entry, `start, end` for each dimension, and then the arguments;
 /// - to the callback, the function's number, whether it is the general variant, and then its words on entry;
 /// - with [`FINISHED`], the results;
 /// - with [`FAULTED`], the fault's number, an index for each dimension, and then the `Assert`'s arguments.
-pub const EXCHANGE: usize = 4;
+pub const EXCHANGE: usize = 5;
 
 /// How many copies there are of a table that stands for an [`Accumulator`](super::Accumulator). Neighbouring lanes update
 /// different ones, so that equal indices do not wait for each other. The word before the table is the number of bytes

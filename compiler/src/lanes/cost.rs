@@ -50,6 +50,7 @@ impl Estimate<'_> {
         let [in_scalars, in_lanes] = sum(data.regions.iter().map(|region| self.region(region)));
         let is_varying = data.operands.first().is_some_and(|&first| self.shapes.get(first) == Shape::Varying);
         let is_slice = |access: Access| matches!(self.module.memories[access.memory].kind, MemoryKind::Argument { .. });
+        let is_long = |data: &InstData| matches!(self.function.ty(data.results[0]).scalar, Scalar::U64 | Scalar::I64);
         let own = match data.op {
             Op::Loop(label) => {
                 let busy = if self.shapes.is_leaky(Target::Continue(label)) { BUSY_LANES } else { 1.0 };
@@ -67,6 +68,12 @@ impl Estimate<'_> {
                 return [OPERATION, share * self.gather];
             }
             Op::Const(_) | Op::Cast | Op::Bitcast | Op::Assert(_) | Op::Expect | Op::Block(_) | Op::If(_) => 0.0,
+            // With two lanes, these are built from too many products of halves.
+            Op::Binary(op @ (BinaryOp::Mul | BinaryOp::Div | BinaryOp::Rem))
+                if is_varying && self.lanes <= 4.0 && is_long(data) =>
+            {
+                return if op == BinaryOp::Mul { [OPERATION, 1.0] } else { [DIVISION, 3.0 * DIVISION] };
+            }
             Op::Binary(BinaryOp::Div | BinaryOp::Rem) | Op::Unary(UnaryOp::Sqrt) => DIVISION,
             _ => OPERATION,
         };

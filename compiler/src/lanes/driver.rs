@@ -6,6 +6,8 @@ use BinaryOp::*;
 
 /// The longest border that is run one iteration at a time. A longer one is worth the general variant's gathers.
 const SCALAR_BORDER: u64 = 8;
+/// How many gangs repay one more for aligning them: without a loop, and with one, in which little waits for memory.
+const LEAST_ALIGNED_GANGS: [u32; 2] = [16, 256];
 
 /// A whole function in the form of [`abi`], which still has variables and any operation.
 pub fn build(
@@ -118,15 +120,52 @@ impl Rows<'_, '_> {
         let high = builder.select(holds, high, low);
 
         let done = builder.open_block();
-        let rest = self.whole_gangs(&iteration, gang, low, high, done);
-        // A block's rows are mostly whole gangs, and its general code is at hand.
         if self.id.is_some() && gang.lanes > 1 {
-            self.masked_gangs(&iteration, gang.narrowest(), rest, high, Some(done));
+            self.aligned_gangs(&iteration, gang, low, high, done);
+        } else {
+            // A block's rows are mostly whole gangs, and its general code is at hand.
+            let rest = self.whole_gangs(&iteration, gang, low, high, done);
+            self.output.builder.break_to(done, &[rest]);
         }
-        let builder = &mut self.output.builder;
-        builder.break_to(done, &[if self.id.is_some() { high } else { rest }]);
-        let high = builder.close().expect("a short row has no gang")[0];
+        let high = self.output.builder.close().expect("a short row has no gang")[0];
         self.borders(low, high, interior.has_borders && self.id.is_some());
+    }
+
+    /// Runs narrow gangs under a mask up to where the accesses are aligned, then whole gangs, and then narrow ones again.
+    fn aligned_gangs(&mut self, iteration: &Iteration, gang: Gang, low: Value, high: Value, done: Label) {
+        let aligned = self.first_aligned(iteration, gang, low, high);
+        let (sides, params) = self.output.builder.open_loop(&[low, aligned]);
+        self.masked_gangs(iteration, gang.narrowest(), params[0], params[1], Some(done));
+        let builder = &mut self.output.builder;
+        let is_done = builder.compare(CompareOp::Eq, params[1], high);
+        builder.exit_if(is_done, Target::Break(done), &[high]);
+        let mut rest = self.whole_gangs(iteration, gang, params[1], high, done);
+        // The rows of a volume are often shorter than a gang.
+        let half = Gang { lanes: gang.lanes / 2, ..gang };
+        if self.indices.len() > 1 && half.lanes > gang.narrowest().lanes {
+            rest = self.whole_gangs(iteration, half, rest, high, done);
+        }
+        self.output.builder.continue_to(sides, &[rest, high]);
+        self.output.builder.close();
+    }
+
+    /// The first iteration from `low` on whose leading access is aligned, if the row is long enough for that to matter.
+    fn first_aligned(&mut self, iteration: &Iteration, gang: Gang, low: Value, high: Value) -> Value {
+        let function = &iteration.function;
+        let lead = passes::find_lead(self.output.module, function, iteration.index);
+        let Some(lead) = lead.filter(|lead| lead.bytes < gang.register_bytes.into()) else { return low };
+        let has_loop = function.contains(&function.body.insts, &|data| matches!(data.op, Op::Loop(_)));
+        let (offset, base) =
+            (self.output.call_once(&lead.offset, &self.params(low))[0], self.output.base(lead.memory, gang));
+        let builder = &mut self.output.builder;
+        let address = builder.binary(Add, base, offset);
+        let lacking = builder.unary(UnaryOp::Neg, address);
+        let lacking = builder.binary_int(And, lacking, gang.register_bytes - 1);
+        let skipped = builder.binary_int(Div, lacking, lead.bytes);
+        let (aligned, count) = (builder.binary(Add, low, skipped), builder.binary(Sub, high, low));
+        let least = LEAST_ALIGNED_GANGS[usize::from(has_loop)] * gang.lanes;
+        let is_short = builder.compare_int(CompareOp::Lt, count, least.max(2 * gang.register_bytes));
+        builder.select(is_short, low, aligned)
     }
 
     /// Runs whole gangs from `low` towards `high`, and gives the first iteration that is left.

@@ -34,6 +34,11 @@ pub trait Emitter: Send + Sync {
     /// Whether masks have registers of their own.
     fn has_mask_registers(&self) -> bool;
 
+    /// The size of the blocks of a register, within which its shuffles are cheapest.
+    fn shuffle_bytes(&self) -> u32 {
+        16
+    }
+
     /// The size of the table that one [`RegisterOp::LookUp`] of `scalar`s chooses from, if it has that.
     fn look_up_bytes(&self, _scalar: Scalar) -> Option<u32> {
         None

@@ -10,6 +10,7 @@ use crate::ir::{Builder, FaultData, MessagePart};
 pub struct Remarks {
     remarks: Vec<Remark>,
     widths: Vec<u32>,
+    pub(super) streamed_bytes: u32,
 }
 
 impl Remarks {
@@ -30,6 +31,11 @@ impl Remarks {
 }
 
 impl Lowered {
+    /// About how many bytes of each iteration it can store around the caches. See [`super::abi::STREAMS`].
+    pub fn streamed_bytes(&self) -> u32 {
+        self.remarks.streamed_bytes
+    }
+
     /// How many iterations its widest gang has.
     pub fn lanes(&self) -> u32 {
         self.remarks.widths.iter().copied().max().unwrap_or(1)
@@ -52,7 +58,7 @@ pub fn explain(plan: &Plan, emitter: &dyn Emitter) -> Result<Explanation, Unsupp
         let has_tables = dimensions > 0 && atomic_memories(module, &module.functions[id]).values().any(Option::is_some);
         let sharing = if has_tables { Sharing::NoAccumulator } else { Sharing::All };
         let lowered = lower(plan, id, dimensions.into(), Variant { general, sharing, ..Variant::default() }, emitter);
-        let Remarks { mut remarks, widths } = lowered.remarks;
+        let Remarks { mut remarks, widths, .. } = lowered.remarks;
         remarks.sort();
         remarks.dedup();
         let (register_ir, assembly) = (lowered.function.to_string(), emitter.listing(&lowered.function)?);

@@ -97,6 +97,10 @@ impl<'a> Finder<'a> {
                 builder.binary(BinaryOp::Sub, operands[0], operands[1])
             }
             (Op::Cast, &[a]) => self.cast(builder, a, operands[0], result, copier)?,
+            (Op::Binary(BinaryOp::Rem), &[a, b]) if let Some(turns) = self.wrap_round(a, b, result) => {
+                let whole = builder.binary_int(BinaryOp::Mul, operands[1], turns);
+                builder.binary(BinaryOp::Sub, operands[0], whole)
+            }
             (&Op::Binary(op @ (BinaryOp::Div | BinaryOp::Rem)), &[a, b])
                 if builder.ty(operands[0]).scalar == Scalar::U64 =>
             {
@@ -179,6 +183,26 @@ impl<'a> Finder<'a> {
         let side = self.past_start(&form, fixed).unwrap_or(winning);
         self.assume(&form, moving, side, false, fixed);
         Some(if side == winning { moving } else { fixed })
+    }
+
+    /// How often `length` goes into `value`, if that is a neighbour on a ring, such as `(x + width - 1) % width`.
+    fn wrap_round(&mut self, value: Value, length: Value, result: Value) -> Option<i64> {
+        let is_variable = self.forms.is_invariant(length) && self.forms.source.constant(length).is_none();
+        let (form, ring) = (self.forms.moving(value).filter(|_| is_variable)?, self.forms.get(length)?);
+        let is_near = |rest: &Linear| {
+            let is_counted = rest.terms.iter().all(|&(term, _)| self.forms.is_counter(term));
+            rest.scale == 1 && i128::from(rest.constant).abs() <= NEAR && (is_counted || self.forms.has_counter(rest))
+        };
+        let (turns, rest) =
+            [1, 0].into_iter().map(|turns| (turns, form.clone().plus(-turns, &ring))).find(|(turns, rest)| {
+                is_near(rest) && if *turns == 0 { !rest.is_bare() } else { rest.terms.len() < form.terms.len() }
+            })?;
+        self.assume(&rest, value, Less, true, length);
+        for extreme in self.extremes(&rest).into_iter().chain(self.extremes(&form)) {
+            self.limits.within(&extreme, 0, self.forms.source.ty(value).scalar.greatest());
+        }
+        self.forms.set(result, rest);
+        Some(turns)
     }
 
     fn assume(&mut self, form: &Linear, value: Value, side: Ordering, strictly: bool, fixed: Value) {

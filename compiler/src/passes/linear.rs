@@ -100,8 +100,16 @@ impl<'a> Forms<'a> {
         self.forms[counter] = Some(Linear { terms: [(counter, 1)].into_iter().collect(), ..Linear::default() });
     }
 
+    pub fn is_counter(&self, value: Value) -> bool {
+        self.counters.contains_key(&value)
+    }
+
     pub fn has_counter(&self, form: &Linear) -> bool {
-        form.terms.iter().any(|(value, _)| self.counters.contains_key(value))
+        form.terms.iter().any(|&(value, _)| self.is_counter(value))
+    }
+
+    pub fn set(&mut self, value: Value, form: Linear) {
+        self.forms[value] = Some(form);
     }
 
     /// The least and the greatest that `form` is over all the rounds of its counters, unless their factors are large.
@@ -157,7 +165,7 @@ impl<'a> Forms<'a> {
             Op::Unary(UnaryOp::Neg) => times(-1),
             Op::Cast if ty.bytes() <= self.source.ty(data.operands[0]).bytes() => a,
             // A term stands for its number, whatever its type.
-            Op::Cast if self.counters.contains_key(&data.operands[0]) => a,
+            Op::Cast if self.is_counter(data.operands[0]) => a,
             _ => return None,
         };
         (form.terms.len() <= 8).then_some(form)

@@ -105,9 +105,13 @@ impl Assembler<'_> {
         layout.sort_by_key(|block| std::cmp::Reverse::<Heat>(self.function.blocks[block.index()].heat));
         let mut starts = vec![0; self.function.blocks.len()];
         for (position, &block) in layout.iter().enumerate() {
-            if self.is_innermost_loop(block) {
-                self.align();
-            }
+            // A copy of a short test jumps back to just after it.
+            let head = layout[..position]
+                .last()
+                .copied()
+                .filter(|&head| self.is_short_test(head) && self.loop_length(head).is_some());
+            let length = head.or((!self.is_short_test(block)).then_some(block)).and_then(|head| self.loop_length(head));
+            length.into_iter().for_each(|length| self.align(length));
             starts[block.index()] = self.position;
             self.block(block, layout.get(position + 1).copied());
         }
@@ -118,21 +122,29 @@ impl Assembler<'_> {
         bytes
     }
 
-    fn is_innermost_loop(&self, head: Block) -> bool {
+    /// About how many bytes a hot, innermost loop has, if `head` starts one.
+    fn loop_length(&self, head: Block) -> Option<usize> {
         let last = |block: Block| self.function.block_preds(block).iter().copied().max().filter(|&last| last >= block);
-        let mut body = last(head).into_iter().flat_map(|last| head.index() + 1..=last.index()).map(Block::new);
-        let is_hot = |block: Block| !self.function.is_block_cold(block);
-        let is_long = last(head).is_some_and(|last| {
-            self.function.block_insns(last).last().index() > self.function.blocks[head.index()].first_group + 12
-        });
-        is_hot(head) && is_long && body.all(|block| !is_hot(block) || last(block).is_none())
+        let body =
+            (head.index()..=last(head)?.index()).map(Block::new).filter(|&block| !self.function.is_block_cold(block));
+        let is_innermost =
+            !self.function.is_block_cold(head) && body.clone().skip(1).all(|block| last(block).is_none());
+        let groups = body.flat_map(|block| self.function.block_insns(block).iter());
+        is_innermost.then(|| 5 * groups.map(|inst| self.function.groups[inst.index()].steps.len()).sum::<usize>())
     }
 
-    /// Pads to a cache line, since a loop's speed would otherwise vary with the length of the code before it.
-    fn align(&mut self) {
-        while let left @ 1.. = self.position.wrapping_neg() % 64 {
-            // With a displacement this far, the long form takes 7 bytes.
-            if left >= 7 { self.encode(Nop_rm32, &[Place::at(Register::RAX, 1024)]) } else { self.encode(Nopd, &[]) }
+    /// Pads to a cache line if a loop of `length` bytes would straddle one, since its speed would otherwise vary with
+    /// the length of the code before it.
+    fn align(&mut self, length: usize) {
+        while let left @ 1.. = self.position.wrapping_neg() % 64
+            && left < length
+        {
+            // With a displacement this far, the long form takes 7 bytes, and with none 3.
+            match left {
+                7.. => self.encode(Nop_rm32, &[Place::at(Register::RAX, 1024)]),
+                3.. => self.encode(Nop_rm32, &[Place::at(Register::RAX, 0)]),
+                _ => self.encode(Nopd, &[]),
+            }
         }
     }
 

@@ -9,7 +9,7 @@ use regalloc2::VReg;
 
 impl<'a> Selector<'a> {
     /// How `value` is computed, if that can be left to the only instruction that uses it.
-    fn foldable(&self, value: Value) -> Option<(&'a Op, &'a [Value])> {
+    pub fn foldable(&self, value: Value) -> Option<(&'a Op, &'a [Value])> {
         let is_foldable = self.isa == X86::Avx512 && self.uses[value] == 1 && self.is_from_this_block(value);
         self.source.definition(value).filter(|_| is_foldable)
     }

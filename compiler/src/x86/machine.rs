@@ -96,7 +96,9 @@ impl Group {
                 Arg::Any(register) => add(Operand::any_use(register)),
                 Arg::At { base, index, .. } => [base].into_iter().chain(index).map(Operand::reg_use).for_each(add),
                 Arg::Overwrite(new, old) => {
-                    operands.extend([Operand::reg_use(old), Operand::reg_reuse_def(new, operands.len())])
+                    add(Operand::reg_use(old));
+                    let position = operands.iter().position(|operand| operand.vreg() == old).expect("just added");
+                    operands.push(Operand::reg_reuse_def(new, position));
                 }
                 Arg::Pool(_) | Arg::Immediate(_) => {}
             }

@@ -48,7 +48,9 @@ impl Selector<'_> {
                     let args = [self.read(off), self.read(mask)];
                     return self.emit(MASK, VEX_Kandnq_kr_kr_kr, &args);
                 }
-                Some((&Op::Compare(op), &[x, y])) if self.uses[other] == 1 && other > mask => {
+                Some((&Op::Compare(op), &[x, y]))
+                    if self.uses[other] == 1 && (other > mask || self.is_from_this_block(other)) =>
+                {
                     let mask = self.register(mask);
                     return self.compare(op, x, y, Some(mask));
                 }

@@ -66,6 +66,10 @@ impl Emitter for Processor {
         self.isa == X86::Avx512
     }
 
+    fn shuffle_bytes(&self) -> u32 {
+        self.isa.pick([16, 64])
+    }
+
     fn look_up_bytes(&self, scalar: Scalar) -> Option<u32> {
         match (self.isa, scalar.bytes()) {
             (X86::Avx512, bytes) => (bytes > 1 || self.has_vbmi).then_some(128),

@@ -54,7 +54,7 @@ impl Selector<'_> {
                 if matches!(op, Add | Sub | Mul | Shl) { self.extend(result, scalar) } else { result }
             }
             (Op::Unary(UnaryOp::Not), &[a]) => {
-                let (a, all) = (self.any(a), if scalar == Scalar::Bool { 1 } else { -1 });
+                let (a, all) = (self.register(a), if scalar == Scalar::Bool { 1 } else { -1 });
                 let result = self.in_place(a, Xor_rm64_imm32, Immediate(all));
                 if scalar == Scalar::Bool { result } else { self.extend(result, scalar) }
             }
@@ -73,11 +73,18 @@ impl Selector<'_> {
                 self.compute(GENERAL, |result| [step(Xor_r32_rm32, [Write(result, 4); 2]), test, set(result)])
             }
             (Op::Select, &[condition, yes, no]) => {
-                let (yes, no, (test, Condition(condition))) = (self.any(yes), self.any(no), self.test(condition));
-                let choose = |result| step(CONDITIONS[condition][2], [Write(result, WHOLE), yes]);
-                self.compute(GENERAL, |result| [step(Mov_r64_rm64, [Write(result, WHOLE), no]), test, choose(result)])
+                let (test, mut condition) = self.test(condition);
+                // The older value is the likelier to be one that a loop carries, and should stay in its register.
+                let [kept, other] = if yes < no && !self.is_pooled(yes) { [yes, no] } else { [no, yes] };
+                if kept == yes {
+                    condition = condition.negated();
+                }
+                let (kept, other, result) = (self.register(kept), self.any(other), self.register_of(GENERAL));
+                let choose = step(CONDITIONS[condition.0][2], [Overwrite(result, kept), other]);
+                self.add(Group::new([test, choose], &[], Role::Compute));
+                result
             }
-            (Op::Bitcast, &[a]) if from.is_float() => {
+            (Op::Bitcast | Op::Extract(0), &[a]) if self.class(self.source.ty(a)) == VECTOR => {
                 let first = Read(self.register(a), 16);
                 let bits = self.emit(GENERAL, self.isa.pick([VEX_Vmovq_rm64_xmm, EVEX_Vmovq_rm64_xmm]), &[first]);
                 self.extend(bits, scalar)
@@ -118,15 +125,17 @@ impl Selector<'_> {
     }
 
     /// An instruction that overwrites its first operand, applied to a copy of `a`.
-    fn in_place(&mut self, a: Arg, code: Code, b: Arg) -> VReg {
-        self.compute(GENERAL, |result| {
-            [step(Mov_r64_rm64, [Write(result, WHOLE), a]), step(code, [Write(result, WHOLE), b])]
-        })
+    fn in_place(&mut self, a: VReg, code: Code, b: Arg) -> VReg {
+        self.compute(GENERAL, |result| [step(code, [Overwrite(result, a), b])])
     }
 
     fn scalar_binary(&mut self, op: BinaryOp, a: Value, b: Value, scalar: Scalar) -> VReg {
         let (signed, immediate) = (scalar.is_signed(), self.immediate(b));
         let [by_register, by_immediate] = match op {
+            Add if let Some((base, index, scale)) = self.scaled_sum(a, b).or_else(|| self.scaled_sum(b, a)) => {
+                let (base, index) = (self.register(base), Some(self.register(index)));
+                return self.emit(GENERAL, Lea_r64_m, &[At { base, index, scale, displacement: 0 }]);
+            }
             Add => {
                 let (base, index) = (self.register(a), immediate.is_none().then(|| self.register(b)));
                 return self.emit(
@@ -144,8 +153,8 @@ impl Selector<'_> {
             Xor => [Xor_r64_rm64, Xor_rm64_imm32],
             _ => unreachable!("{op:?} of {scalar} in x86"),
         };
-        match (self.any(a), immediate.map(|immediate| Immediate(immediate.into()))) {
-            (a, Some(b)) if op == Mul => self.emit(GENERAL, by_immediate, &[a, b]),
+        match (self.register(a), immediate.map(|immediate| Immediate(immediate.into()))) {
+            (a, Some(b)) if op == Mul => self.emit(GENERAL, by_immediate, &[Any(a), b]),
             (a, Some(b)) => self.in_place(a, by_immediate, b),
             (a, None) => {
                 let b = self.any(b);
@@ -154,20 +163,26 @@ impl Selector<'_> {
         }
     }
 
+    /// `base`, and `scaled` as an index and a scale that an address can have.
+    fn scaled_sum(&self, base: Value, scaled: Value) -> Option<(Value, Value, u8)> {
+        let (Op::Binary(Shl), &[index, amount]) = self.source.definition(scaled)? else { return None };
+        let is_near = self.is_from_this_block(scaled) && !self.is_pooled(base);
+        Some((base, index, 1 << self.source.constant(amount).filter(|&amount| amount <= 3 && is_near)?))
+    }
+
     fn scalar_shift(&mut self, op: BinaryOp, a: Value, amount: Value, scalar: Scalar) -> VReg {
         let [by_register, by_immediate] = match op {
             Shl => [VEX_Shlx_r64_rm64_r64, Shl_rm64_imm8],
             _ if scalar.is_signed() => [VEX_Sarx_r64_rm64_r64, Sar_rm64_imm8],
             _ => [VEX_Shrx_r64_rm64_r64, Shr_rm64_imm8],
         };
-        let (a, limit) = (self.any(a), i64::from(scalar.bits() - 1));
+        let (a, limit) = (self.register(a), i64::from(scalar.bits() - 1));
         if let Some(amount) = self.source.constant(amount) {
             return self.in_place(a, by_immediate, Immediate(amount as i64 & limit));
         }
         let amount = self.register(amount);
-        let amount =
-            if scalar.bytes() == 8 { amount } else { self.in_place(Any(amount), And_rm64_imm32, Immediate(limit)) };
-        self.emit(GENERAL, by_register, &[a, whole(amount)])
+        let amount = if scalar.bytes() == 8 { amount } else { self.in_place(amount, And_rm64_imm32, Immediate(limit)) };
+        self.emit(GENERAL, by_register, &[Any(a), whole(amount)])
     }
 
     /// The instructions that work on RDX and RAX together.
@@ -208,6 +223,20 @@ impl Selector<'_> {
             {
                 let (lanes, mask) = (self.source.ty(mask).lanes, self.register(mask));
                 self.test_mask(mask, lanes)
+            }
+            (Some((Op::Register(RegisterOp::MaskBits), &[mask])), _)
+                if self.isa == X86::Avx512
+                    && op == CompareOp::Eq
+                    && self.source.constant(b) == Some(u64::MAX >> (64 - self.source.ty(mask).lanes)) =>
+            {
+                // The carry says that all are on.
+                let (lanes, mask) = (self.source.ty(mask).lanes, self.register(mask));
+                return (self.test_mask(mask, lanes), Condition::of(CompareOp::Lt, false));
+            }
+            (Some((Op::Binary(And), &[x, y])), Some(0))
+                if matches!(op, CompareOp::Eq | CompareOp::Ne) && self.uses[a] == 1 && self.is_from_this_block(a) =>
+            {
+                step(Test_rm64_r64, [self.any(x), self.read(y)])
             }
             (_, Some(immediate)) => step(Cmp_rm64_imm32, [self.any(a), Immediate(immediate.into())]),
             _ => step(Cmp_r64_rm64, [self.read(a), self.any(b)]),

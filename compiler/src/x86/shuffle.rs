@@ -93,14 +93,38 @@ impl Selector<'_> {
         self.unzip_packed(packed)
     }
 
-    /// The lanes of the lower or the upper halves of `a` and `b` in turn, on AVX2.
-    fn zip(&mut self, [a, b]: [VReg; 2], are_upper: bool, lane_bytes: u32) -> VReg {
-        let [low, high] = tables::unpack(lane_bytes).map(|code| whole(self.emit(VECTOR, code, &[whole(a), Any(b)])));
-        self.emit(
-            VECTOR,
-            VEX_Vperm2i128_ymm_ymm_ymmm256_imm8,
-            &[low, high, Immediate(if are_upper { 0x31 } else { 0x20 })],
-        )
+    /// AVX2's shuffles that need no table: those of whole blocks, and some that treat both blocks alike.
+    fn simple_shuffle(&mut self, sources: [VReg; 2], lanes: &[u8], lane_bytes: u32) -> Option<VReg> {
+        let (count, block) = (lanes.len() as u8, lanes.len() as u8 / 2);
+        let (low, high) = lanes.split_at(block.into());
+        let is_block = |half: &[u8]| (0..).zip(half).all(|(at, &lane)| lane == half[0] / block * block + at);
+        if is_block(low) && is_block(high) {
+            let blocks = Immediate((low[0] / block + 16 * (high[0] / block)).into());
+            return Some(self.emit(
+                VECTOR,
+                VEX_Vperm2i128_ymm_ymm_ymmm256_imm8,
+                &[whole(sources[0]), Any(sources[1]), blocks],
+            ));
+        }
+        if !low.iter().zip(high).all(|(&low, &high)| low % count < block && high == low + block) {
+            return None;
+        }
+        let source = |lane: u8| sources[usize::from(lane / count)];
+        let is_zip = |first: u8| {
+            (0..).zip(low).all(|(at, &lane)| lane == low[usize::from(at % 2)] / count * count + first + at / 2)
+        };
+        if let Some(half) = [0, block / 2].into_iter().position(is_zip) {
+            return Some(self.emit(
+                VECTOR,
+                tables::unpack(lane_bytes)[half],
+                &[whole(source(low[0])), Any(source(low[1]))],
+            ));
+        }
+        let &[a, b, c, d] = low else { return None };
+        (source(a) == source(b) && source(c) == source(d)).then(|| {
+            let picks = Immediate(low.iter().rev().fold(0, |picks, &lane| 4 * picks + i64::from(lane % 4)));
+            self.emit(VECTOR, VEX_Vshufps_ymm_ymm_ymmm256_imm8, &[whole(source(a)), Any(source(c)), picks])
+        })
     }
 
     /// Packing takes 8 bytes from each operand in turn. This puts all of the first's first.
@@ -123,12 +147,15 @@ impl Selector<'_> {
         // Positions count from the register that the first lane comes from.
         let turned = |lane: u8| if lanes[0] < count { lane } else { (lane + count) % (2 * count) };
         match (self.isa, lane_bytes) {
+            (X86::Avx512, 4 | 8) if lanes[0] < count && is(&|at| lanes[0] + at) => {
+                let args =
+                    [whole(sources[1]), Any(sources[0]), Immediate((u32::from(lanes[0]) * lane_bytes / 4).into())];
+                self.emit(VECTOR, EVEX_Valignd_zmm_k1z_zmm_zmmm512b32_imm8, &args)
+            }
             (X86::Avx512, _) if lane_bytes > 1 || self.has_vbmi => self.permute_two(sources, lanes, lane_bytes),
             _ if first < 2 && is(&|at| turned(2 * at + first)) => self.unzip(swapped, first == 1, lane_bytes),
             (X86::Avx512, _) => self.shuffle_bytes_by_words(sources, lanes),
-            _ if first % (count / 2) == 0 && is(&|at| turned(first + at / 2 + at % 2 * count)) => {
-                self.zip(swapped, first > 0, lane_bytes)
-            }
+            _ if let Some(shuffled) = self.simple_shuffle(sources, lanes, lane_bytes) => shuffled,
             (X86::Avx2, 1 | 2) => self.shuffle_bytes_by_blocks(sources, &in_units(1)),
             (X86::Avx2, _) => self.shuffle_words_by_blending(sources, &in_units(4)),
         }

@@ -119,6 +119,12 @@ impl Selector<'_> {
                 let args = [self.read(yes), self.any(no)];
                 return self.emit_vector(Op::Binary(if a == yes { Min } else { Max }), scalar, &args);
             }
+            // Mask registers are few, so one that is needed only here is made only now.
+            Some((&Op::Compare(op), &[a, b]))
+                if self.foldable(condition).is_some() && self.source.ty(a).is_vector() =>
+            {
+                self.compare(op, a, b, None)
+            }
             _ if self.source.ty(condition).is_vector() => self.register(condition),
             Some((&Op::Compare(op), &[a, b])) if self.source.ty(a) == scalar.into() && scalar.is_float() => {
                 self.compare(op, a, b, None)
@@ -156,6 +162,15 @@ impl Selector<'_> {
 
     /// The first `bytes` of a general register, in every lane.
     pub fn splat_general(&mut self, register: VReg, bytes: u32) -> VReg {
+        if self.isa == X86::Avx512 {
+            let codes = [
+                EVEX_Vpbroadcastb_zmm_k1z_r32,
+                EVEX_Vpbroadcastw_zmm_k1z_r32,
+                EVEX_Vpbroadcastd_zmm_k1z_r32,
+                EVEX_Vpbroadcastq_zmm_k1z_r64,
+            ];
+            return self.emit(VECTOR, codes[bytes.ilog2() as usize], &[Read(register, bytes.max(4))]);
+        }
         let first = self.first_lane_from(register);
         self.broadcast(first, bytes)
     }

@@ -23,6 +23,8 @@ pub struct Code {
     frames: Option<Box<Shelf>>,
     /// How many iterations it runs at once.
     pub lanes: u32,
+    /// How many bytes of each iteration it can store around the caches.
+    pub streamed_bytes: u32,
 }
 
 impl Code {
@@ -47,7 +49,7 @@ impl Code {
         }
         let is_large = lowered.frame_bytes > STACK_LINES * size_of::<Line>();
         let frames = is_large.then(|| Box::new(Shelf::new(lowered.frame_bytes)));
-        Ok(Self { memory, entry: code.entry, frames, lanes: lowered.lanes() })
+        Ok(Self { memory, entry: code.entry, frames, lanes: lowered.lanes(), streamed_bytes: lowered.streamed_bytes() })
     }
 
     /// Allocates what its first call would.

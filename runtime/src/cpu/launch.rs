@@ -19,6 +19,9 @@ const LEAST_ROW_GRAIN: u32 = 16;
 /// Fewer operations than this do not repay setting tables up.
 const LEAST_WORK_FOR_TABLES: u64 = 1024;
 
+/// A dispatch that writes this much would push its own results out of the caches, and need not read them in first.
+const LEAST_STREAMED_BYTES: u64 = 24 << 20;
+
 /// The address of each memory that is not private.
 pub type Memories = SmallVec<[u64; 128]>;
 
@@ -53,7 +56,7 @@ pub fn launch(kernel: &Kernel, scalars: &[u64], slices: &[Slice], results: &mut 
         sizes.push(slice.bytes);
         huge |= slice.bytes >= Variant::HUGE_BYTES;
     }
-    let launch = Launch { kernel, memories: &memories, sizes: &sizes, huge, sharing, seat: 0 };
+    let launch = Launch { kernel, memories: &memories, sizes: &sizes, huge, sharing, seat: 0, streams: false };
     launch.call(launch.code(module.entry, false)?, &[], scalars, results)
 }
 
@@ -69,6 +72,8 @@ struct Launch<'a> {
     sharing: Sharing,
     /// This thread's number among those of a dispatch.
     seat: usize,
+    /// Whether the dispatch stores around the caches.
+    streams: bool,
 }
 
 /// What the callback is given.
@@ -93,6 +98,7 @@ impl Launch<'_> {
         header[abi::CONTEXT] = (&raw mut context).expose_provenance() as u64;
         header[abi::MEMORIES] = self.memories.as_ptr().expose_provenance() as u64;
         header[abi::SIZES] = self.sizes.as_ptr().expose_provenance() as u64;
+        header[abi::STREAMS] = self.streams.into();
         let finish = |status, frame| match status {
             abi::FINISHED if results.is_empty() => Ok(()),
             abi::FINISHED => {
@@ -106,7 +112,13 @@ impl Launch<'_> {
             _ => Ok(()),
         };
         // SAFETY: the header is as the convention says, and the plan gave these bounds and arguments for this function.
-        unsafe { code.call(self.seat, [&header, bounds, arguments], finish) }?;
+        let outcome = unsafe { code.call(self.seat, [&header, bounds, arguments], finish) };
+        #[cfg(target_arch = "x86_64")]
+        if self.streams {
+            // SAFETY: every x86-64 has SSE.
+            unsafe { std::arch::x86_64::_mm_sfence() };
+        }
+        outcome?;
         context.failure.map_or(Ok(()), |failure| Err(failure.unwrap_or_else(|panic| resume_unwind(panic))))
     }
 
@@ -144,11 +156,12 @@ impl Launch<'_> {
         let is_grid = self.kernel.plan.module().options.block.is_some();
         let row_grain = if is_grid { 1 } else { code.lanes.max(LEAST_ROW_GRAIN).into() };
         let stays = general || !tiles::can_be_cut(bounds, row_grain) || spread::stays(&routine.pace, work, limit);
+        let streams = iterations.saturating_mul(code.streamed_bytes.into()) >= LEAST_STREAMED_BYTES;
         // The general variant does a part of what this thread has been given, with the tables that it has.
-        if general || (stays && (routine.accumulators.is_empty() || work < LEAST_WORK_FOR_TABLES)) {
+        if general || (stays && !streams && (routine.accumulators.is_empty() || work < LEAST_WORK_FOR_TABLES)) {
             return self.call(code, bounds, arguments, &mut []);
         }
-        let dispatch = Dispatch { launch: self, function, routine, arguments, work };
+        let dispatch = Dispatch { launch: &Launch { streams, ..*self }, function, routine, arguments, work };
         dispatch.spread(Space::new(bounds, row_grain), if stays { 1 } else { limit })
     }
 }

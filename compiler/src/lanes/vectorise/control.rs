@@ -72,7 +72,7 @@ impl<'a> Vectoriser<'a, '_> {
 
     fn region(&mut self, region: &'a Region) {
         for (position, &inst) in region.insts.iter().enumerate() {
-            self.ahead = &region.insts[position..];
+            (self.region, self.ahead) = (&region.insts, &region.insts[position..]);
             if !self.builder().is_reachable() {
                 return self.waiting.clear();
             }

@@ -18,7 +18,11 @@ impl Vectoriser<'_, '_> {
             Some(fault) => this.report(fault, lane, &operands[1..]),
             None => this.retreat(),
         };
-        let holds = match self.source.definition(operands[0]) {
+        let is_proved = self.part(operands[0]).as_uniform().is_some_and(|holds| self.builder().known(holds) == Some(1));
+        if let Some(fault) = fault.filter(|_| !is_proved) {
+            self.remark(Kind::Check, remarks::message_of(&self.output.module.faults[fault]));
+        }
+        match self.source.definition(operands[0]) {
             Some((Op::Compare(CompareOp::Lt), &[index, limit]))
                 if let (Part::Affine(first, step @ 1..=0xffff), Some(limit)) =
                     (self.part(index), self.part(limit).as_uniform())
@@ -27,28 +31,17 @@ impl Vectoriser<'_, '_> {
                 self.check_below(first, step, limit, reported.is_some(), fail)
             }
             _ => self.check_lanes(&self.part(operands[0]), fail),
-        };
-        if let Some(fault) = fault.filter(|_| self.builder().known(holds) != Some(1)) {
-            self.remark(Kind::Check, remarks::message_of(&self.output.module.faults[fault]));
         }
     }
 
-    /// Gives what it branches on.
-    fn check_lanes(&mut self, condition: &Part, fail: impl Fn(&mut Self, Value)) -> Value {
-        let mask = self.mask.clone();
-        let (holds, failing) = match condition.as_uniform() {
-            Some(holds) => (holds, mask),
-            None => {
-                let failing = self.restrict(&mask, condition, false);
-                (self.is_empty(&failing), Some(failing))
-            }
-        };
+    fn check_lanes(&mut self, condition: &Part, fail: impl Fn(&mut Self, Value)) {
+        let holds = self.holds_in_all(condition);
         self.unless(holds, |this| {
-            let bits = this.bits(&failing);
+            let failing = this.restrict(&this.mask.clone(), condition, false);
+            let bits = this.bits(&Some(failing));
             let lane = this.builder().unary(UnaryOp::TrailingZeros, bits);
             fail(this, lane);
         });
-        holds
     }
 
     /// Rising indices are all in bounds if the last is, and none has wrapped. That takes no vector at all. `fail` may
@@ -60,7 +53,7 @@ impl Vectoriser<'_, '_> {
         limit: Value,
         needs_lane: bool,
         fail: impl Fn(&mut Self, Value),
-    ) -> Value {
+    ) {
         let last_lane = self.last_lane();
         let builder = self.builder();
         let span = builder.binary_int(Mul, last_lane, step);
@@ -76,7 +69,6 @@ impl Vectoriser<'_, '_> {
                 this.unless(holds, |this| fail(this, lane));
             });
         });
-        all_hold
     }
 
     /// The last lane that is on.

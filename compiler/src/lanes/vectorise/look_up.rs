@@ -16,6 +16,9 @@ impl Vectoriser<'_, '_> {
     pub(super) fn load_anywhere(&mut self, place: Place, scalar: Scalar, wanted: Option<Scalar>) -> Registers {
         let is_word_wanted = wanted.is_some_and(|wanted| wanted.bytes() >= 4);
         let is_in_registers = self.table(place, scalar).is_some_and(|(_, is_enough)| is_enough);
+        if !is_in_registers && self.is_likely_close(place, scalar) {
+            return self.load_if_close(place, scalar, |this| this.load_far(place, scalar));
+        }
         if scalar.bytes() >= 4
             && !is_in_registers
             && let Some(registers) = self.load_with_neighbours(place, scalar)
@@ -36,6 +39,15 @@ impl Vectoriser<'_, '_> {
             return self.lowest_bits(words, scalar, is_word_wanted);
         }
         self.load_once(place, scalar)
+    }
+
+    /// What is left to do once the lanes have turned out not to be close.
+    fn load_far(&mut self, place: Place, scalar: Scalar) -> Registers {
+        if scalar.bytes() >= 4 || !self.has_words(place) {
+            return self.gather(place, scalar);
+        }
+        let words = self.words_from(place, scalar);
+        self.cast(words, scalar)
     }
 
     /// The `scalar` at the bottom of each `U32`, as that or extended to an `I32`.
@@ -61,6 +73,10 @@ impl Vectoriser<'_, '_> {
             return known.clone();
         }
         let registers = match (self.table(place, scalar), self.short_local(place, scalar, 2)) {
+            (Some(table @ (_, true)), _) => self.look_up_or_gather(place, scalar, table),
+            _ if self.is_likely_close(place, scalar) => {
+                self.load_if_close(place, scalar, |this| this.gather(place, scalar))
+            }
             (Some(table), _) => self.look_up_or_gather(place, scalar, table),
             (_, Some(count)) => self.load_by_comparing(place, scalar, count),
             _ => self.gather(place, scalar),
@@ -72,7 +88,7 @@ impl Vectoriser<'_, '_> {
     }
 
     /// Chooses between two ways to the same registers.
-    fn either(
+    pub(super) fn either(
         &mut self,
         condition: Value,
         usually: impl FnOnce(&mut Self) -> Registers,

@@ -89,7 +89,8 @@ impl Vectoriser<'_, '_> {
                 self.store_waiting(|fields| fields.memory() == access.memory);
                 let parts = (0..ty.lanes).map(|part| {
                     let (start, mask) = self.part_of_packed(start, ty, part);
-                    Part::Varying(self.load_row(start, stored, &mask, wanted))
+                    let shifted = self.load_shifted_row(self.place(access, index, stored, part), start, stored);
+                    Part::Varying(shifted.unwrap_or_else(|| self.load_row(start, stored, &mask, wanted)))
                 });
                 Lanes { parts: parts.collect(), interleaved: ty.is_vector() }
             }
@@ -216,6 +217,23 @@ impl Vectoriser<'_, '_> {
         let (size, used) = (ty.bytes(), self.gang.used(ty.scalar.bytes()) * ty.scalar.bytes());
         let places = (0..).map(|register| start.plus(register * size as i32)).zip(registers);
         match mask {
+            None if self.zone == Zone::Hot
+                && used == size
+                && let Some(streams) = self.output.streams(start, ty) =>
+            {
+                let builder = self.builder();
+                let label = builder.open_if(streams);
+                for (at, &register) in places.clone() {
+                    builder.effect(Op::Register(RegisterOp::Stream(at.address(size))), &[at.base, at.index, register]);
+                }
+                // Memory is far slower than the jumps to and from here.
+                builder.effect(Op::Cold, &[]);
+                builder.break_to(label, &[]);
+                builder.open_else();
+                places.for_each(|(at, &register)| at.store(builder, register));
+                builder.break_to(label, &[]);
+                builder.close();
+            }
             None => places.for_each(|(at, &register)| at.store_first(self.builder(), register, used)),
             Some(mask) if self.has_masked(RegisterOp::MaskedStore, start, ty) => {
                 for ((at, &register), mask) in places.zip(self.resize(mask.clone(), Scalar::Bool, ty.scalar.bytes())) {

@@ -9,6 +9,7 @@ mod convert;
 mod faults;
 mod look_up;
 mod memory;
+mod nearby;
 mod output;
 mod rearrange;
 mod scattered;
@@ -26,6 +27,9 @@ use control::Landing;
 use cranelift_entity::SecondaryMap;
 use rustc_hash::FxHashMap;
 use values::{Lanes, Part};
+
+/// How many instructions are searched for a load's neighbours.
+const LOOK_AHEAD: usize = 256;
 
 /// One register after another of one scalar's lanes, or of a mask's.
 type Registers = Values;
@@ -54,7 +58,9 @@ struct Vectoriser<'a, 'b> {
     retreat: Option<(&'a Iteration, Label, Value)>,
     /// Stores that wait for those of their neighbours.
     waiting: Vec<strided::Fields>,
-    /// The instruction at hand, and the rest of its region.
+    /// The instructions of the region at hand.
+    region: &'a [Inst],
+    /// The one at hand, and those after it.
     ahead: &'a [Inst],
     windows: Vec<windows::Window>,
     /// The mask that it has started with, and how many lanes that has on.
@@ -89,6 +95,17 @@ impl Output<'_> {
         };
         self.remarks.add_gang(&self.builder, zone, gang.lanes);
         let mut vectoriser = Vectoriser::new(self, &iteration.function, &iteration.shapes, gang, zone, arguments);
+        if gang.lanes == 1 {
+            let first = iteration
+                .function
+                .body
+                .insts
+                .iter()
+                .map(|&inst| &iteration.function[inst])
+                .find(|data| !data.op.is_pure());
+            first.into_iter().for_each(|data| vectoriser.builder().location = data.location);
+            vectoriser.remark(Kind::ScalarLoop, "");
+        }
         vectoriser.retreat = retreat.map(|label| (iteration, label, arguments[iteration.index]));
         vectoriser.mask = count.map(|count| vectoriser.first_lanes(count));
         vectoriser.first_lanes = vectoriser.mask.clone().zip(count);
@@ -139,6 +156,7 @@ impl<'a, 'b> Vectoriser<'a, 'b> {
             gates: Vec::new(),
             retreat: None,
             waiting: Vec::new(),
+            region: &[],
             ahead: &[],
             windows: Vec::new(),
             first_lanes: None,

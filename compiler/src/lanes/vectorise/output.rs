@@ -23,6 +23,12 @@ pub struct Output<'a> {
     sizes: SecondaryMap<Memory, Option<Value>>,
     /// Those that it stores to, or uses atomically.
     changed: EntitySet<Memory>,
+    /// Those that it loads from, or uses atomically.
+    read: EntitySet<Memory>,
+    /// Those whose stores may go around the caches.
+    streamed: EntitySet<Memory>,
+    /// The bits of an address that must be zero for it: all, unless the runtime has asked for it.
+    unstreamed_bits: Value,
     /// The offset in the frame of each private or shared memory, for each number of copies.
     privates: FxHashMap<(Memory, u32), u64>,
 }
@@ -86,8 +92,11 @@ impl<'a> Output<'a> {
         // A grid kernel's `Assert`s have the indices among their arguments.
         let reported = if module.options.block.is_some() { 0 } else { dimensions };
         let (frame, layout) = (builder.parameter(Scalar::U64), abi::Frame::new(source, dimensions));
-        let ((remarks, bases, sizes, changed, privates), atomics) =
+        let ((remarks, bases, sizes, changed, read, streamed, privates), atomics) =
             (Default::default(), atomic_memories(module, source));
+        let streams = Pointer::new(&mut builder, frame, 8 * abi::STREAMS as i32).load(&mut builder, Scalar::U64);
+        let unless_streaming = builder.binary_int(BinaryOp::Sub, streams, 1);
+        let unstreamed_bits = builder.binary_int(BinaryOp::Or, unless_streaming, emitter.register_bytes() - 1);
         let mut output = Self {
             module,
             emitter,
@@ -101,6 +110,9 @@ impl<'a> Output<'a> {
             bases,
             sizes,
             changed,
+            read,
+            streamed,
+            unstreamed_bits,
             privates,
         };
         let tables = [abi::MEMORIES, abi::SIZES].map(|at| output.word(at).load(&mut output.builder, Scalar::U64));
@@ -111,6 +123,9 @@ impl<'a> Output<'a> {
             }
             if !matches!(data.op, Op::Load(_)) {
                 output.changed.insert(memory);
+            }
+            if !matches!(data.op, Op::Store(_)) {
+                output.read.insert(memory);
             }
         });
         output
@@ -139,7 +154,22 @@ impl<'a> Output<'a> {
         !self.changed.contains(memory)
     }
 
+    /// Whether whole registers of `ty` should be stored from `at` on without filling the caches, if they ever should.
+    pub(super) fn streams(&mut self, at: Pointer, ty: Type) -> Option<Value> {
+        let is_slice = |&memory: &Memory| matches!(self.module.memories[memory].kind, MemoryKind::Argument { .. });
+        let can = self.emitter.has(&Op::Register(RegisterOp::Stream(at.address(ty.bytes()))), ty, ty.scalar);
+        self.streamed.insert(at.memory.filter(|memory| can && is_slice(memory) && !self.read.contains(*memory))?);
+        let builder = &mut self.builder;
+        let start = builder.binary_int(BinaryOp::Add, at.base, at.displacement % ty.bytes() as i32);
+        let offset = builder.binary_int(BinaryOp::Mul, at.index, at.scale);
+        let address = builder.binary(BinaryOp::Add, start, offset);
+        let obstacles = builder.binary(BinaryOp::And, address, self.unstreamed_bits);
+        Some(builder.compare_int(CompareOp::Eq, obstacles, 0))
+    }
+
     pub fn finish(mut self) -> (Function, abi::Frame, Remarks) {
+        let streamed = self.streamed.keys().filter(|&memory| self.streamed.contains(memory));
+        self.remarks.streamed_bytes = streamed.map(|memory| self.module.memories[memory].element_bytes).sum();
         self.leave(abi::FINISHED);
         (self.builder.finish(vec![Scalar::U64.into()]), self.layout, self.remarks)
     }
@@ -179,7 +209,7 @@ impl<'a> Output<'a> {
     }
 
     /// The address of `memory`. A private one holds each of its scalars once for each lane, side by side.
-    pub(super) fn base(&mut self, memory: Memory, gang: Gang) -> Value {
+    pub fn base(&mut self, memory: Memory, gang: Gang) -> Value {
         let (bytes, copies) = match self.module.memories[memory].kind {
             MemoryKind::Private(bytes) => (bytes, gang.lanes),
             MemoryKind::Shared { bytes, .. } => (bytes, 1),

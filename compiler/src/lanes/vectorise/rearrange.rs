@@ -1,8 +1,16 @@
 //! Moving scalars between lanes: from records as they lie in memory to one part for each field, and back.
 //!
-//! An even number of fields is halved step by step, so that all the fields share the steps.
+//! Whole blocks are first dealt out so that nothing else has to cross from one to another. An even number of fields is
+//! then halved step by step, so that all the fields share the steps.
 
 use super::*;
+
+/// How many of a register's lanes are used, and how many of those lie in each *block*, within which they move cheaply.
+#[derive(Clone, Copy)]
+struct Tile {
+    used: usize,
+    block: usize,
+}
 
 impl Vectoriser<'_, '_> {
     pub(super) fn component(&mut self, lanes: &Lanes, component: usize) -> Part {
@@ -22,26 +30,64 @@ impl Vectoriser<'_, '_> {
 
     /// One field of each lane's record. The records lie in `rows`, one after another, and have as many fields.
     pub(super) fn field(&mut self, rows: &[Part], field: usize) -> Part {
-        let (count, width) = (rows.len(), self.gang.lanes as usize);
-        if count > 2 && count.is_multiple_of(2) {
-            let halves: Vec<Part> = rows.chunks(2).map(|pair| self.field(pair, field % 2)).collect();
-            return self.field(&halves, field / 2);
-        }
-        self.permute(rows, |lane| ((lane * count + field) / width, (lane * count + field) % width))
+        let shuffled = self.shuffled(rows, |this, sources, tile| {
+            let sources = sources.concat();
+            let registers = sources.chunks(rows.len()).map(|records| {
+                let deal = |first: usize, lane: usize| {
+                    (lane / tile.block * records.len() + first) * tile.block + lane % tile.block
+                };
+                let dealt: Values =
+                    (0..records.len()).map(|first| this.choose(records, tile, |lane| deal(first, lane))).collect();
+                this.unzip(&dealt, field, tile)
+            });
+            vec![registers.collect()]
+        });
+        shuffled.into_iter().next().expect("one part")
     }
 
     /// The rows of the records that have these fields.
     pub(super) fn interleave(&mut self, fields: &[Part]) -> Vec<Part> {
-        let (count, width) = (fields.len(), self.gang.lanes as usize);
+        self.shuffled(fields, |this, sources, tile| {
+            let (count, mut all) = (sources.len(), Vec::new());
+            for register in 0..sources[0].len() {
+                let dealt = this.zip_fields(&sources.iter().map(|field| field[register]).collect::<Values>(), tile);
+                for row in 0..count {
+                    let block = |lane: usize| (row * tile.used + lane) / tile.block;
+                    let place =
+                        |lane| block(lane) % count * tile.used + block(lane) / count * tile.block + lane % tile.block;
+                    all.push(this.choose(&dealt, tile, place));
+                }
+            }
+            all.chunks(sources[0].len()).map(Registers::from).collect()
+        })
+    }
+
+    /// One field of the records that lie in the same block of each of `registers`, for every block.
+    fn unzip(&mut self, registers: &[Value], field: usize, tile: Tile) -> Value {
+        let count = registers.len();
         if count > 2 && count.is_multiple_of(2) {
-            let [evens, odds] = [0, 1].map(|first| {
-                let half: Vec<Part> = fields[first..].iter().step_by(2).cloned().collect();
-                self.interleave(&half)
-            });
-            return evens.into_iter().zip(odds).flat_map(|(even, odd)| self.interleave(&[even, odd])).collect();
+            let halves: Values = registers.chunks(2).map(|pair| self.unzip(pair, field % 2, tile)).collect();
+            return self.unzip(&halves, field / 2, tile);
         }
-        let place = |row: usize, lane: usize| ((row * width + lane) % count, (row * width + lane) / count);
-        (0..count).map(|row| self.permute(fields, |lane| place(row, lane))).collect()
+        self.choose(registers, tile, |lane| {
+            let at = lane % tile.block * count + field;
+            at / tile.block * tile.used + lane - lane % tile.block + at % tile.block
+        })
+    }
+
+    /// The opposite of [`Self::unzip`].
+    fn zip_fields(&mut self, fields: &[Value], tile: Tile) -> Values {
+        let count = fields.len();
+        if count > 2 && count.is_multiple_of(2) {
+            let [evens, odds] = [0, 1]
+                .map(|first| self.zip_fields(&fields[first..].iter().step_by(2).copied().collect::<Values>(), tile));
+            return evens.into_iter().zip(odds).flat_map(|(even, odd)| self.zip_fields(&[even, odd], tile)).collect();
+        }
+        let place = |row: usize, lane: usize| {
+            let at = row * tile.block + lane % tile.block;
+            at % count * tile.used + lane - lane % tile.block + at / count
+        };
+        (0..count).map(|row| self.choose(fields, tile, |lane| place(row, lane))).collect()
     }
 
     /// `part` with its last lane first.
@@ -52,23 +98,47 @@ impl Vectoriser<'_, '_> {
 
     /// The part whose lane `n` is `source(n)`: the position of one of `parts`, and a lane of that.
     pub(super) fn permute(&mut self, parts: &[Part], source: impl Fn(usize) -> (usize, usize)) -> Part {
+        let shuffled = self.shuffled(parts, |this, sources, tile| {
+            let (width, all) = (sources[0].len() * tile.used, sources.concat());
+            let place = |lane| source(lane).0 * width + source(lane).1;
+            vec![
+                (0..width)
+                    .step_by(tile.used)
+                    .map(|first| this.choose(&all, tile, |lane| place(first + lane)))
+                    .collect(),
+            ]
+        });
+        shuffled.into_iter().next().expect("one part")
+    }
+
+    /// What `shuffle` makes of the registers of `parts`. A mask is moved as integers.
+    fn shuffled(
+        &mut self,
+        parts: &[Part],
+        shuffle: impl FnOnce(&mut Self, &[Registers], Tile) -> Vec<Registers>,
+    ) -> Vec<Part> {
         if parts[0].as_uniform().is_some() && parts.iter().all(|part| *part == parts[0]) {
-            return parts[0].clone();
+            return parts.to_vec();
         }
-        let mut sources: Vec<Registers> = parts.iter().map(|part| self.registers(part)).collect();
-        let (scalar, bytes) = (self.ty(sources[0][0]).scalar, self.bytes_of(&sources[0]));
-        if scalar == Scalar::Bool {
+        let bytes = parts.iter().find_map(|part| self.lane_bytes(part)).unwrap_or(self.gang.mask_bytes);
+        let mut sources: Vec<Registers> = parts.iter().map(|part| self.registers_of_size(part, bytes)).collect();
+        let is_mask = self.ty(sources[0][0]).scalar == Scalar::Bool;
+        if is_mask {
             sources = sources.into_iter().map(|mask| self.cast(mask, Scalar::int(bytes, true))).collect();
         }
-        let (per_register, used) = (self.gang.per_register(bytes) as usize, self.gang.used(bytes) as usize);
-        let registers = (0..self.gang.registers(bytes) as usize).map(|register| {
-            let picks = (0..used).map(|lane| source(register * used + lane));
-            let picks: Vec<(Value, usize)> =
-                picks.map(|(part, lane)| (sources[part][lane / used], lane % used)).collect();
-            let picked = self.pick(&picks, per_register);
-            if scalar == Scalar::Bool { self.builder().compare_int(CompareOp::Ne, picked, 0) } else { picked }
+        let used = self.gang.used(bytes) as usize;
+        let block = used.min((self.output.emitter.shuffle_bytes() / bytes) as usize);
+        let shuffled = shuffle(self, &sources, Tile { used, block }).into_iter().map(|registers| match is_mask {
+            true => self.map(&registers, |builder, register| builder.compare_int(CompareOp::Ne, register, 0)),
+            false => registers,
         });
-        Part::Varying(registers.collect())
+        shuffled.map(Part::Varying).collect()
+    }
+
+    /// A register whose lane `n` is the one at `place(n)`, counting through the used lanes of `registers`.
+    fn choose(&mut self, registers: &[Value], tile: Tile, place: impl Fn(usize) -> usize) -> Value {
+        let picks: Vec<_> = (0..tile.used).map(place).map(|at| (registers[at / tile.used], at % tile.used)).collect();
+        self.pick(&picks, self.ty(registers[0]).lanes.into())
     }
 
     /// A register with the given lane of the given register in each of its first lanes.

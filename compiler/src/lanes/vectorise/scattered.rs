@@ -137,35 +137,36 @@ impl<'a, 'b> Vectoriser<'a, 'b> {
 
     /// What gives the address of one lane of `place`.
     pub(super) fn lane_addresses(&mut self, place: Place) -> impl Fn(&mut Self, Value) -> Pointer + use<'a, 'b> {
-        let is_affine = self.part(place.index).first_lane().is_some();
-        if !is_affine {
-            let indices = self.index_registers(place.index, self.stored_index(place), 4);
-            self.spill(&indices, 0);
-        }
-        move |this, lane| this.lane_address(place, lane, is_affine)
+        let row = self.part(place.index).first_lane().is_none().then(|| self.row_of_indices(place, false));
+        move |this, lane| this.lane_address(place, lane, row)
     }
 
     /// The same for all lanes. Those that are off take index 0, which is no less in bounds.
     pub(super) fn harmless_addresses(&mut self, place: Place) -> impl Fn(&mut Self, Value) -> Pointer + use<'a, 'b> {
-        let (stored, is_affine) =
-            (self.stored_index(place), self.mask.is_none() && self.part(place.index).first_lane().is_some());
-        if !is_affine {
-            let indices = Part::Varying(self.index_registers(place.index, stored, 4));
-            let zero = self.builder().int(stored, 0);
-            let indices = self.or_where_off(&indices, zero);
-            self.spill(&indices, 0);
-        }
-        move |this, lane| this.lane_address(place, lane, is_affine)
+        let is_affine = self.mask.is_none() && self.part(place.index).first_lane().is_some();
+        let row = (!is_affine).then(|| self.row_of_indices(place, true));
+        move |this, lane| this.lane_address(place, lane, row)
     }
 
-    fn lane_address(&mut self, place: Place, lane: Value, is_affine: bool) -> Pointer {
-        let index = match self.part(place.index) {
-            Part::Affine(first, step) if is_affine => self.affine_lane(first, step, lane),
-            _ => {
-                let stored = self.stored_index(place);
-                let index = self.slot(0).element(lane, stored).load(self.builder(), stored);
+    /// Where the indices of `place` can be read one at a time, and their type.
+    fn row_of_indices(&mut self, place: Place, clears_others: bool) -> (Pointer, Scalar) {
+        let stored = self.stored_index(place);
+        let (mut indices, zero) = (self.index_registers(place.index, stored, 4), self.builder().int(stored, 0));
+        if clears_others {
+            indices = self.or_where_off(&Part::Varying(indices), zero);
+        }
+        (self.spill(&indices, 0), stored)
+    }
+
+    /// With no `row` of indices, they are affine.
+    fn lane_address(&mut self, place: Place, lane: Value, row: Option<(Pointer, Scalar)>) -> Pointer {
+        let index = match (row, self.part(place.index)) {
+            (Some((row, stored)), _) => {
+                let index = row.element(lane, stored).load(self.builder(), stored);
                 self.builder().cast(index, Scalar::U64)
             }
+            (None, Part::Affine(first, step)) => self.affine_lane(first, step, lane),
+            (None, Part::Varying(_)) => unreachable!("varying indices have a row"),
         };
         let pointer = self.pointer(place, index);
         if let Some(lane) = self.builder().known(lane) {

@@ -139,6 +139,26 @@ impl Vectoriser<'_, '_> {
         self.zip(BinaryOp::And, &mask, &condition)
     }
 
+    /// Whether `condition` holds in all the lanes that are on.
+    pub(super) fn holds_in_all(&mut self, condition: &Part) -> Value {
+        match (condition, self.mask.clone()) {
+            (&Part::Affine(holds, _), _) => holds,
+            (Part::Varying(registers), None) => {
+                let used = self.gang.used(self.bytes_of(registers));
+                let all = registers.iter().copied().reduce(|a, b| self.builder().binary(BinaryOp::And, a, b));
+                let (mut bits, wanted) = (self.register_bits(all.expect("a register")), u64::MAX >> (64 - used));
+                if used < self.ty(registers[0]).lanes.into() {
+                    bits = self.builder().binary_int(BinaryOp::And, bits, wanted);
+                }
+                self.builder().compare_int(CompareOp::Eq, bits, wanted)
+            }
+            (_, mask) => {
+                let failing = self.restrict(&mask, condition, false);
+                self.is_empty(&failing)
+            }
+        }
+    }
+
     /// Whether no lane of a mask of control flow is on.
     pub(super) fn is_empty(&mut self, mask: &[Value]) -> Value {
         let any = mask.iter().copied().reduce(|a, b| self.builder().binary(BinaryOp::Or, a, b)).expect("a register");

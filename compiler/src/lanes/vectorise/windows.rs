@@ -121,9 +121,6 @@ impl Vectoriser<'_, '_> {
     }
 }
 
-/// How many instructions are searched for neighbours.
-const LOOK_AHEAD: usize = 256;
-
 /// Some scalars in a row for each lane, from `first` bytes past `base` on.
 #[derive(Clone)]
 pub struct Window {

@@ -110,6 +110,7 @@ impl<'a> Narrower<'a> {
             this.narrow(builder, data, new, Some(range?))
         };
         let narrowed = attempt(self, builder).or_else(|| self.pack(copier, builder, data));
+        let narrowed = narrowed.or_else(|| self.float_of(builder, data, new));
         narrowed.or_else(|| self.speculate(copier, builder, data, attempt))
     }
 
@@ -191,6 +192,18 @@ impl<'a> Narrower<'a> {
         let value = builder.op(data.op.clone(), &cut, ty.with(working));
         let value = builder.cast(value, narrow);
         Some(builder.cast(value, ty.scalar))
+    }
+
+    /// Machines turn an `I32` into a float most quickly.
+    fn float_of(&self, builder: &mut Builder, data: &InstData, new: &[Value]) -> Option<Value> {
+        let (Op::Cast, &[old], to) = (&data.op, &data.operands[..], self.source.ty(data.results[0]).scalar) else {
+            return None;
+        };
+        let is_wide = self.source.ty(old).scalar.is_int() && self.source.ty(old).scalar.bytes() >= 4;
+        (to.is_float() && is_wide && fits(self.ranges.exact(builder, old), Scalar::I32)).then(|| {
+            let narrow = builder.cast(new[0], Scalar::I32);
+            builder.cast(narrow, to)
+        })
     }
 
     /// A cast to bytes or words that loses nothing is the machine's saturating one, which does any clamp before it too.
