@@ -73,7 +73,7 @@ fn arithmetic_and_atomics_that_go_lane_by_lane() {
             bins[bin as usize].fetch_add(1, Relaxed);
         }
     }
-    let Some(device) = device("cpu:cranelift") else { return };
+    let Some(device) = device("cpu:avx2") else { return };
     let explanation = tally::explain(device).unwrap();
     let lines = hot_lines(&explanation);
     assert!(lines.contains(&(Kind::ScalarOperation, "let bin = a[i] / b[i];")), "{explanation}");
