@@ -47,6 +47,9 @@ impl Iteration {
         if let Some(promoted) = passes::promote_elements(module, source, is_distinct) {
             ((shapes, retreat), function) = (analyse(&promoted), Cow::Owned(promoted));
         }
+        if may_guess && let Some(usual) = passes::expect_usual_arms(&function, index, &retreat) {
+            ((shapes, retreat), function) = (analyse(&usual), Cow::Owned(usual));
+        }
         let is_scalar = is_quicker_in_scalars(module, &function, &shapes, emitter);
         if may_guess && let Some(hoisted) = passes::hoist_checks(&function, &retreat) {
             ((shapes, retreat), function) = (analyse(&hoisted), Cow::Owned(hoisted));

@@ -17,6 +17,7 @@ mod races;
 mod recursion;
 mod rewrite;
 mod unroll;
+mod unusual;
 mod variables;
 mod waiting;
 
@@ -34,5 +35,6 @@ pub use races::refuse_races;
 pub use recursion::remove_recursion;
 pub use rewrite::{Copier, copy_call, rewrite};
 pub use unroll::unroll_loops;
+pub use unusual::expect_usual_arms;
 pub use variables::promote_variables;
 pub use waiting::refuse_waiting;

@@ -2,6 +2,7 @@
 
 use super::{anywhere, fraction, may_be_flushed, special};
 use crate::harness::{cpus, devices};
+use lanecast::explain::{Routine, Zone};
 use lanecast::prelude::*;
 
 #[test]
@@ -137,5 +138,28 @@ fn a_function_of_an_invariant_leaves_the_loop_with_its_cold_branch() {
         let mut x = [1.0, 2.0];
         decay::launch(device, 3.0, 2, &mut x).unwrap();
         assert_eq!(x, [25.0, 50.0]);
+    }
+}
+
+#[test]
+fn huge_angles_are_left_to_the_general_variant() {
+    #[kernel]
+    fn turn(by: f64, x: &[f64], out: &mut [f64]) {
+        for i in parallel(0..out.len()) {
+            out[i] = x[i].sin() * by.cos();
+        }
+    }
+    let mut x: Vec<f64> = (0..200).map(fraction).collect();
+    x[77] = 1e22;
+    for device in cpus() {
+        let explanation = turn::explain(device).unwrap();
+        let with_cold_code = |routine: &&Routine| routine.remarks.iter().any(|remark| remark.zone == Zone::Cold);
+        let generals: Vec<_> = explanation.routines().iter().filter(with_cold_code).map(|it| it.is_general).collect();
+        assert_eq!(generals, [true], "{explanation:#}");
+        for by in [0.5, 1e15] {
+            let mut out = vec![0.0; x.len()];
+            turn::launch(device, by, &x, &mut out).unwrap();
+            assert!(x.iter().zip(out).all(|(x, out)| (x.sin() * by.cos() - out).abs() < 1e-15), "{}", device.name());
+        }
     }
 }
