@@ -2,7 +2,6 @@
 
 use super::{anywhere, fraction, may_be_flushed, special};
 use crate::harness::{cpus, devices};
-use lanecast::explain::{Routine, Zone};
 use lanecast::prelude::*;
 
 #[test]
@@ -153,9 +152,9 @@ fn huge_angles_are_left_to_the_general_variant() {
     x[77] = 1e22;
     for device in cpus() {
         let explanation = turn::explain(device).unwrap();
-        let with_cold_code = |routine: &&Routine| routine.remarks.iter().any(|remark| remark.zone == Zone::Cold);
-        let generals: Vec<_> = explanation.routines().iter().filter(with_cold_code).map(|it| it.is_general).collect();
-        assert_eq!(generals, [true], "{explanation:#}");
+        // Only the long reduction has this constant, for an infinite angle.
+        let reducing = explanation.routines().iter().filter(|routine| routine.register_ir.contains("NaN"));
+        assert_eq!(reducing.map(|routine| routine.is_general).collect::<Vec<_>>(), [true], "{}", device.name());
         for by in [0.5, 1e15] {
             let mut out = vec![0.0; x.len()];
             turn::launch(device, by, &x, &mut out).unwrap();
