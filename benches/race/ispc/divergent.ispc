@@ -35,3 +35,31 @@ export void collatz(const uniform uint32 starts[], uniform uint32 steps[], unifo
         steps[i] = count;
     }
 }
+
+static inline float scene_distance(float x, float y, float z) {
+    float ball = sqrt(x * x + y * y + (z - 3.0f) * (z - 3.0f)) - 1.0f;
+    return min(ball, y + 1.0f);
+}
+
+export void ray_march(uniform int width, uniform int height, uniform int max_steps, uniform float depths[]) {
+    for (uniform int row = 0; row < height; row++) {
+        uniform float v = 0.5f - (uniform float)row / height;
+        foreach (column = 0 ... width) {
+            float u = (column - 0.5f * width) / height;
+            float dz = 1.0f / sqrt(u * u + v * v + 1.0f);
+            float dx = u * dz, dy = v * dz;
+            float travelled = 0, depth = -1.0f;
+            for (int taken = 0; taken < max_steps; taken++) {
+                float distance = scene_distance(dx * travelled, dy * travelled, dz * travelled);
+                if (distance < 0.001f) {
+                    depth = travelled;
+                    break;
+                }
+                travelled += distance;
+                if (travelled > 20.0f)
+                    break;
+            }
+            depths[row * width + column] = depth;
+        }
+    }
+}

@@ -19,3 +19,17 @@ export void unravel(const uniform uint32 cells[], uniform uint32 width, uniform 
         z[i] = plane;
     }
 }
+
+export void record_crc(const uniform uint8 bytes[], uniform int record_len, uniform uint32 checksums[],
+                       uniform int len) {
+    foreach (i = 0 ... len) {
+        uint32 crc = 0xffffffffu;
+        for (uniform int k = 0; k < record_len; k++) {
+            crc ^= bytes[i * record_len + k];
+            for (uniform int bit = 0; bit < 8; bit++) {
+                crc = (crc & 1) != 0 ? (crc >> 1) ^ 0xedb88320u : crc >> 1;
+            }
+        }
+        checksums[i] = ~crc;
+    }
+}

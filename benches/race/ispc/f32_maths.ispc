@@ -24,3 +24,16 @@ export void box_muller(const uniform float u[], const uniform float v[], uniform
         y[i] = radius * sine;
     }
 }
+
+static inline float srgb_to_linear(float value) {
+    return value <= 0.04045f ? value / 12.92f : pow((value + 0.055f) / 1.055f, 2.4f);
+}
+
+export void lightness(const uniform float red[], const uniform float green[], const uniform float blue[],
+                      uniform float out[], uniform int len) {
+    foreach (i = 0 ... len) {
+        float r = srgb_to_linear(red[i]), g = srgb_to_linear(green[i]), b = srgb_to_linear(blue[i]);
+        float luminance = 0.2126f * r + 0.7152f * g + 0.0722f * b;
+        out[i] = luminance > 0.008856f ? 116.0f * pow(luminance, 1.0f / 3.0f) - 16.0f : 903.3f * luminance;
+    }
+}

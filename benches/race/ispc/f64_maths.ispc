@@ -17,3 +17,18 @@ export void morse(const uniform double lengths[], uniform double depth, uniform 
         forces[i] = -2 * depth * stiffness * decay * (1 - decay);
     }
 }
+
+export void asian_call(const uniform double shocks[], uniform int steps, uniform double spot, uniform double strike,
+                       uniform double rate, uniform double volatility, uniform double payoffs[], uniform int len) {
+    uniform double dt = 1 / (uniform double)steps;
+    uniform double drift = (rate - volatility * volatility / 2) * dt, diffusion = volatility * sqrt(dt);
+    uniform double discount = exp(-rate);
+    foreach (i = 0 ... len) {
+        double price = spot, total = 0;
+        for (uniform int k = 0; k < steps; k++) {
+            price *= exp(drift + diffusion * shocks[i * steps + k]);
+            total += price;
+        }
+        payoffs[i] = discount * max(total / steps - strike, (double)0);
+    }
+}

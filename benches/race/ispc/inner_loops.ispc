@@ -28,3 +28,16 @@ export void fir(const uniform float taps[], const uniform float signal[], unifor
         out[i] = sum;
     }
 }
+
+export void matmul(const uniform float a[], const uniform float b[], uniform int inner, uniform int columns,
+                   uniform float product[], uniform int len) {
+    for (uniform int row = 0; row < len / columns; row++) {
+        foreach (column = 0 ... columns) {
+            float sum = 0;
+            for (uniform int k = 0; k < inner; k++) {
+                sum += a[row * inner + k] * b[k * columns + column];
+            }
+            product[row * columns + column] = sum;
+        }
+    }
+}

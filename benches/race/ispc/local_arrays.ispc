@@ -29,3 +29,31 @@ export void bezier(const uniform float controls[], const uniform float times[], 
         out[i] = points[0];
     }
 }
+
+#define MAX_STEPS 64
+
+export void american_put(const uniform float spots[], const uniform float strikes[], uniform int steps,
+                         uniform float up, uniform float growth, uniform float prices[], uniform int len) {
+    uniform float down = 1.0f / up;
+    uniform float fall = pow(down, (uniform float)steps);
+    uniform float chance = (growth - down) / (up - down);
+    uniform float up_weight = chance / growth, down_weight = (1.0f - chance) / growth;
+    foreach (i = 0 ... len) {
+        float values[MAX_STEPS + 1];
+        float strike = strikes[i], lowest = spots[i] * fall;
+        float spot = lowest;
+        for (uniform int node = 0; node <= steps; node++) {
+            values[node] = max(strike - spot, 0.0f);
+            spot *= up * up;
+        }
+        for (uniform int level = steps - 1; level >= 0; level--) {
+            lowest *= up;
+            spot = lowest;
+            for (uniform int node = 0; node <= level; node++) {
+                values[node] = max(up_weight * values[node + 1] + down_weight * values[node], strike - spot);
+                spot *= up * up;
+            }
+        }
+        prices[i] = values[0];
+    }
+}

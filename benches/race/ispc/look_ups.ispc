@@ -14,3 +14,19 @@ export void interpolate(const uniform float table[], const uniform float positio
         out[i] = left + (scaled - cell) * (table[cell + 1] - left);
     }
 }
+
+export void warp(const uniform float image[], uniform int width, uniform int height, uniform float cosine,
+                 uniform float sine, uniform float out[]) {
+    uniform float centre_x = width / 2.0f, centre_y = height / 2.0f;
+    foreach (row = 0 ... height, column = 0 ... width) {
+        float dx = column - centre_x, dy = row - centre_y;
+        float x = centre_x + cosine * dx - sine * dy, y = centre_y + sine * dx + cosine * dy;
+        if (x >= 0 && y >= 0 && x < width - 1 && y < height - 1) {
+            int left = (int)x, top = (int)y;
+            int at = top * width + left;
+            float a = image[at], b = image[at + 1], c = image[at + width], d = image[at + width + 1];
+            float upper = a + (x - left) * (b - a), lower = c + (x - left) * (d - c);
+            out[row * width + column] = upper + (y - top) * (lower - upper);
+        }
+    }
+}

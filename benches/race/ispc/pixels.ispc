@@ -20,3 +20,40 @@ export void mix(const uniform int16 a[], const uniform int16 b[], uniform int16 
         out[i] = a[i] / (int16)2 + b[i] / quieter;
     }
 }
+
+static inline uniform int mirror(uniform int at, uniform int size) {
+    return at < 0 ? -at : at >= size ? 2 * size - 2 - at : at;
+}
+
+static inline uniform uint8 border_mean(const uniform uint8 image[], uniform int width, uniform int height,
+                                        uniform int radius, uniform int y, uniform int x) {
+    uniform uint32 sum = 0, area = (2 * radius + 1) * (2 * radius + 1);
+    for (uniform int dy = -radius; dy <= radius; dy++) {
+        for (uniform int dx = -radius; dx <= radius; dx++) {
+            sum += image[mirror(y + dy, height) * width + mirror(x + dx, width)];
+        }
+    }
+    return (sum + area / 2) / area;
+}
+
+// A mirrored column would make every load a gather, so this does the sides apart from the rest.
+export void box_blur(const uniform uint8 image[], uniform int width, uniform int height, uniform int radius,
+                     uniform uint8 out[]) {
+    uniform uint32 area = (2 * radius + 1) * (2 * radius + 1);
+    for (uniform int y = 0; y < height; y++) {
+        for (uniform int x = 0; x < radius; x++) {
+            out[y * width + x] = border_mean(image, width, height, radius, y, x);
+            out[y * width + width - 1 - x] = border_mean(image, width, height, radius, y, width - 1 - x);
+        }
+        foreach (x = radius ... width - radius) {
+            uint32 sum = 0;
+            for (uniform int dy = -radius; dy <= radius; dy++) {
+                const uniform uint8 *uniform row = image + mirror(y + dy, height) * width;
+                for (uniform int dx = -radius; dx <= radius; dx++) {
+                    sum += row[x + dx];
+                }
+            }
+            out[y * width + x] = (sum + area / 2) / area;
+        }
+    }
+}

@@ -1,4 +1,4 @@
-// A gang can take a row for each lane, or share one row. Each kernel is here both ways.
+// A gang can take a row for each lane, or share one row. Each kernel on compressed rows is here both ways.
 
 export void spmv(const uniform int starts[], const uniform int columns[], const uniform float values[],
                  const uniform float x[], uniform float y[], uniform int len) {
@@ -43,5 +43,32 @@ export void least_label_2(const uniform int starts[], const uniform int neighbou
             least = min(least, labels[neighbours[k]]);
         }
         next[node] = reduce_min(least);
+    }
+}
+
+struct Vertex {
+    float x, y, z;
+};
+
+export void relax_mesh(const uniform int neighbours[], uniform int slots, const uniform Vertex vertices[],
+                       uniform Vertex moved[], uniform int len) {
+    foreach (i = 0 ... len) {
+        float x = 0, y = 0, z = 0;
+        int count = 0;
+        for (; count < slots; count++) {
+            int neighbour = neighbours[i * slots + count];
+            if (neighbour < 0)
+                break;
+            x += vertices[neighbour].x;
+            y += vertices[neighbour].y;
+            z += vertices[neighbour].z;
+        }
+        Vertex vertex = vertices[i];
+        if (count > 0) {
+            vertex.x = (vertex.x + x / count) * 0.5f;
+            vertex.y = (vertex.y + y / count) * 0.5f;
+            vertex.z = (vertex.z + z / count) * 0.5f;
+        }
+        moved[i] = vertex;
     }
 }

@@ -73,3 +73,24 @@ export void heat(const uniform float now[], uniform int width, uniform int heigh
         }
     }
 }
+
+static inline uniform uint8 border_cell(Row up, Row row, Row down, uniform int left, uniform int x, uniform int right) {
+    uniform uint8 around = up[left] + up[x] + up[right] + row[left] + row[right] + down[left] + down[x] + down[right];
+    return around == 3 || (around == 2 && row[x] == 1) ? 1 : 0;
+}
+
+export void life(const uniform uint8 board[], uniform int width, uniform int height, uniform uint8 next[]) {
+    for (uniform int y = 0; y < height; y++) {
+        Row up = board + (y + height - 1) % height * width;
+        Row row = board + y * width;
+        Row down = board + (y + 1) % height * width;
+        uniform uint8 *uniform out = next + y * width;
+        out[0] = border_cell(up, row, down, width - 1, 0, 1);
+        out[width - 1] = border_cell(up, row, down, width - 2, width - 1, 0);
+        foreach (x = 1 ... width - 1) {
+            uint8 around = up[x - 1] + up[x] + up[x + 1] + row[x - 1] + row[x + 1] + down[x - 1] + down[x] + down[x + 1];
+            uint8 cell = row[x];
+            out[x] = around == (uint8)3 ? (uint8)1 : around == (uint8)2 ? cell : (uint8)0;
+        }
+    }
+}

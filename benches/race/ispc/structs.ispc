@@ -28,3 +28,32 @@ export void grey(const uniform Rgb pixels[], uniform uint8 out[], uniform int le
         out[i] = ((uint16)77 * r + (uint16)150 * g + (uint16)29 * b) >> 8;
     }
 }
+
+// A pixel is loaded as one word, and luma has a loop of its own, so that only the colours need gathers.
+export void to_yuv420(const uniform uint32 pixels[], uniform int width, uniform int height, uniform uint8 luma[],
+                      uniform uint8 u[], uniform uint8 v[]) {
+    for (uniform int row = 0; row < height / 2; row++) {
+        foreach (at = 2 * row * width ... (2 * row + 2) * width) {
+            uint32 p = pixels[at];
+            int r = p & 255, g = (p >> 8) & 255, b = (p >> 16) & 255;
+            luma[at] = ((66 * r + 129 * g + 25 * b + 128) >> 8) + 16;
+        }
+        foreach (column = 0 ... width / 2) {
+            int r = 0, g = 0, b = 0;
+            for (uniform int dy = 0; dy < 2; dy++) {
+                for (uniform int dx = 0; dx < 2; dx++) {
+                    uint32 p = pixels[(2 * row + dy) * width + 2 * column + dx];
+                    r += p & 255;
+                    g += (p >> 8) & 255;
+                    b += (p >> 16) & 255;
+                }
+            }
+            r >>= 2;
+            g >>= 2;
+            b >>= 2;
+            int at = row * (width / 2) + column;
+            u[at] = ((112 * b - 38 * r - 74 * g + 128) >> 8) + 128;
+            v[at] = ((112 * r - 94 * g - 18 * b + 128) >> 8) + 128;
+        }
+    }
+}

@@ -20,6 +20,36 @@ fn collatz(starts: &[u32], steps: &mut [u32]) {
     }
 }
 
+/// How far a point is from a ball that rests on a floor, or from the floor.
+#[device]
+fn scene_distance(point: float3) -> f32 {
+    let ball = (point - float3::new(0.0, 0.0, 3.0)).length() - 1.0;
+    ball.min(point.y + 1.0)
+}
+
+/// The depth of the scene at each pixel, by sphere tracing. It is -1 where a ray hits nothing.
+#[kernel]
+fn ray_march(width: u32, height: u32, max_steps: u32, depths: &mut [f32]) {
+    for (row, column) in parallel((0..height, 0..width)) {
+        let u = (column as f32 - 0.5 * width as f32) / height as f32;
+        let v = 0.5 - row as f32 / height as f32;
+        let direction = float3::new(u, v, 1.0).normalize();
+        let (mut travelled, mut depth) = (0.0, -1.0);
+        for _ in 0..max_steps {
+            let distance = scene_distance(direction * travelled);
+            if distance < 0.001 {
+                depth = travelled;
+                break;
+            }
+            travelled += distance;
+            if travelled > 20.0 {
+                break;
+            }
+        }
+        depths[(row * width + column) as usize] = depth;
+    }
+}
+
 races! {
     mandelbrot(view, width, height, limit, rounds) = |_, len| {
         let (width, height) = picture(len);
@@ -31,5 +61,11 @@ races! {
         // The numbers grow along the slice. None is large enough for its sequence to overflow.
         let starts = Array::from_fn(len, |at| 1 + dice.below(2 << (17 * at / len)) as u32);
         problem(len, (starts, output::<u32>(len))).uneven()
+    };
+    ray_march(width, height, max_steps, depths) = |_, len| {
+        let (width, height) = picture(len);
+        let len = width * height;
+        // With other rounding, a ray that ends just at a threshold takes one step more or fewer.
+        problem(len, (width as u32, height as u32, 48_u32, output::<f32>(len))).peers_within(1e-4).peers_may_miss(0.002)
     };
 }

@@ -25,6 +25,21 @@ fn unravel(cells: &[u32], width: u32, height: u32, x: &mut [u32], y: &mut [u32],
     }
 }
 
+/// The CRC-32 of each record, a bit at a time.
+#[kernel]
+fn record_crc(bytes: &[u8], record_len: usize, checksums: &mut [u32]) {
+    for (i, checksum) in parallel(checksums.iter_mut().enumerate()) {
+        let mut crc = u32::MAX;
+        for &byte in &bytes[i * record_len..(i + 1) * record_len] {
+            crc ^= u32::from(byte);
+            for _ in 0..8 {
+                crc = if crc & 1 == 1 { (crc >> 1) ^ 0xedb8_8320 } else { crc >> 1 };
+            }
+        }
+        *checksum = !crc;
+    }
+}
+
 races! {
     hash_bucket(keys, bucket_count, buckets) = |dice, len| {
         problem(len, (dice.array(len, Dice::bits), 1_000_003_u64, output::<u32>(len)))
@@ -32,5 +47,8 @@ races! {
     unravel(cells, width, height, x, y, z) = |dice, len| {
         let cells = dice.array(len, |dice| dice.below(600 * 450 * 300) as u32);
         problem(len, (cells, 600_u32, 450_u32, output::<u32>(len), output::<u32>(len), output::<u32>(len)))
+    };
+    record_crc(bytes, record_len, checksums) = |dice, len| {
+        problem(len, (dice.bytes(20 * len), 20_usize, output::<u32>(len)))
     };
 }

@@ -20,6 +20,21 @@ fn box_muller(u: &[f32], v: &[f32], x: &mut [f32], y: &mut [f32]) {
     }
 }
 
+#[device]
+fn srgb_to_linear(value: f32) -> f32 {
+    if value <= 0.04045 { value / 12.92 } else { ((value + 0.055) / 1.055).powf(2.4) }
+}
+
+/// CIE's L* of an sRGB image, whose channels are in separate planes.
+#[kernel]
+fn lightness(red: &[f32], green: &[f32], blue: &[f32], out: &mut [f32]) {
+    for (i, out) in parallel(out.iter_mut().enumerate()) {
+        let [r, g, b] = [red[i], green[i], blue[i]].map(srgb_to_linear);
+        let luminance = 0.2126 * r + 0.7152 * g + 0.0722 * b;
+        *out = if luminance > 0.008856 { 116.0 * luminance.cbrt() - 16.0 } else { 903.3 * luminance };
+    }
+}
+
 races! {
     black_scholes(spot, strike, years, rate, volatility, price) = |dice, len| {
         let [spot, strike, years] = [20.0..120.0, 20.0..120.0, 0.25..5.0].map(|range| dice.floats(len, range));
@@ -29,5 +44,10 @@ races! {
     box_muller(u, v, x, y) = |dice, len| {
         let (u, v) = (dice.floats(len, 1e-6..1.0), dice.floats(len, 0.0..1.0));
         problem(len, (u, v, output::<f32>(len), output::<f32>(len))).within(4e-6).peers_within(1e-4)
+    };
+    lightness(red, green, blue, out) = |dice, len| {
+        let [red, green, blue] = [(); 3].map(|()| dice.floats(len, 0.0..1.0));
+        // A few ULP of 116.
+        problem(len, (red, green, blue, output::<f32>(len))).within(6e-5).peers_within(2e-4)
     };
 }

@@ -26,6 +26,21 @@ fn morse(lengths: &[f64], depth: f64, stiffness: f64, rest: f64, energies: &mut 
     }
 }
 
+/// What a call on the average price pays on each simulated path of a year. A path is a row of `steps` shocks.
+#[kernel]
+fn asian_call(shocks: &[f64], steps: usize, spot: f64, strike: f64, rate: f64, volatility: f64, payoffs: &mut [f64]) {
+    let dt = 1.0 / steps as f64;
+    let (drift, diffusion) = ((rate - 0.5 * volatility.powi(2)) * dt, volatility * dt.sqrt());
+    for (payoff, path) in parallel(payoffs.iter_mut().zip(shocks.chunks_exact(steps))) {
+        let (mut price, mut total) = (spot, 0.0);
+        for shock in path {
+            price *= (drift + diffusion * shock).exp();
+            total += price;
+        }
+        *payoff = (-rate).exp() * (total / steps as f64 - strike).max(0.0);
+    }
+}
+
 races! {
     haversine(latitudes, longitudes, latitude, longitude, distances) = |dice, len| {
         let (latitudes, longitudes) = (dice.doubles(len, -1.2..1.2), dice.doubles(len, -2.0..2.0));
@@ -34,5 +49,9 @@ races! {
     morse(lengths, depth, stiffness, rest, energies, forces) = |dice, len| {
         let lengths = dice.doubles(len, 0.5..4.0);
         problem(len, (lengths, 4.7_f64, 1.9_f64, 0.74_f64, output::<f64>(len), output::<f64>(len))).within(1e-13)
+    };
+    asian_call(shocks, steps, spot, strike, rate, volatility, payoffs) = |dice, len| {
+        let shocks = dice.doubles(12 * len, -1.73..1.73);
+        problem(len, (shocks, 12_usize, 100.0_f64, 95.0_f64, 0.02_f64, 0.3_f64, output::<f64>(len))).within(2e-12)
     };
 }

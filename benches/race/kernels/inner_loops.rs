@@ -41,6 +41,15 @@ fn fir(taps: &[f32], signal: &[f32], out: &mut [f32]) {
     }
 }
 
+/// The product of two matrices in row-major order. `a` has `inner` columns, and `b` has as many rows.
+#[kernel]
+fn matmul(a: &[f32], b: &[f32], inner: usize, columns: usize, product: &mut [f32]) {
+    for i in parallel(0..product.len()) {
+        let (row, column) = (i / columns, i % columns);
+        product[i] = (0..inner).map(|k| a[row * inner + k] * b[k * columns + column]).sum();
+    }
+}
+
 races! {
     gravity(stars, x, y, ax, ay) = |dice, len| {
         let stars = dice.array(64, |dice| {
@@ -53,5 +62,11 @@ races! {
     fir(taps, signal, out) = |dice, len| {
         let (taps, signal) = (dice.floats(31, -1.0..1.0), dice.floats(len + 30, -1.0..1.0));
         problem(len, (taps, signal, output::<f32>(len))).peers_within(1e-5).operations(2 * 31)
+    };
+    matmul(a, b, inner, columns, product) = |dice, len| {
+        let (rows, inner, columns) = (len / 96, 50, 96);
+        let (a, b) = (dice.floats(rows * inner, -1.0..1.0), dice.floats(inner * columns, -1.0..1.0));
+        let len = rows * columns;
+        problem(len, (a, b, inner, columns, output::<f32>(len))).peers_within(1e-5).operations(2 * inner)
     };
 }

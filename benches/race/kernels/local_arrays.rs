@@ -37,10 +37,44 @@ fn bezier(controls: &[f32], times: &[f32], out: &mut [f32]) {
     }
 }
 
+const MAX_STEPS: usize = 64;
+
+/// Prices puts that can be exercised early, on a binomial tree. At each step a price is multiplied or divided by
+/// `up`, and money grows by `growth`.
+#[kernel]
+fn american_put(spots: &[f32], strikes: &[f32], steps: usize, up: f32, growth: f32, prices: &mut [f32]) {
+    let down = 1.0 / up;
+    let chance = (growth - down) / (up - down);
+    let (up_weight, down_weight) = (chance / growth, (1.0 - chance) / growth);
+    for i in parallel(0..prices.len()) {
+        let mut values = [0.0_f32; MAX_STEPS + 1];
+        let mut lowest = spots[i] * down.powi(steps as i32);
+        let mut spot = lowest;
+        for value in &mut values[..=steps] {
+            *value = (strikes[i] - spot).max(0.0);
+            spot *= up * up;
+        }
+        for step in (0..steps).rev() {
+            lowest *= up;
+            spot = lowest;
+            for node in 0..=step {
+                let held = up_weight * values[node + 1] + down_weight * values[node];
+                values[node] = held.max(strikes[i] - spot);
+                spot *= up * up;
+            }
+        }
+        prices[i] = values[0];
+    }
+}
+
 races! {
     median(signal, out) = |dice, len| problem(len, (dice.floats(len + 8, -1.0..1.0), output::<f32>(len)));
     bezier(controls, times, out) = |dice, len| {
         let (controls, times) = (dice.floats(8, -1.0..1.0), dice.floats(len, 0.0..1.0));
         problem(len, (controls, times, output::<f32>(len))).peers_within(2e-6).operations(1 + 3 * 28)
+    };
+    american_put(spots, strikes, steps, up, growth, prices) = |dice, len| {
+        let [spots, strikes] = [(); 2].map(|()| dice.floats(len, 20.0..120.0));
+        problem(len, (spots, strikes, 16_usize, 1.078_f32, 1.00125_f32, output::<f32>(len))).peers_within(5e-4)
     };
 }

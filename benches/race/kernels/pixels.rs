@@ -26,6 +26,33 @@ fn amplify(samples: &[i16], gain: i16, out: &mut [i16]) {
     }
 }
 
+/// Reflects a coordinate that lies beyond an edge.
+#[device]
+fn mirror(at: i32, size: i32) -> i32 {
+    if at < 0 {
+        -at
+    } else if at >= size {
+        2 * size - 2 - at
+    } else {
+        at
+    }
+}
+
+/// The mean of the square around each pixel of a grey image.
+#[kernel]
+fn box_blur(image: &[u8], width: i32, height: i32, radius: i32, out: &mut [u8]) {
+    let area = ((2 * radius + 1) * (2 * radius + 1)) as u32;
+    for (y, x) in parallel((0..height, 0..width)) {
+        let mut sum = 0;
+        for dy in -radius..=radius {
+            for dx in -radius..=radius {
+                sum += u32::from(image[(mirror(y + dy, height) * width + mirror(x + dx, width)) as usize]);
+            }
+        }
+        out[(y * width + x) as usize] = ((sum + area / 2) / area) as u8;
+    }
+}
+
 races! {
     blend(front, back, alpha, out) = |dice, len| {
         problem(len, (dice.bytes(len), dice.bytes(len), dice.bytes(len), output::<u8>(len)))
@@ -36,5 +63,10 @@ races! {
     mix(a, b, quieter, out) = |dice, len| {
         let mut noise = || dice.array(len, |dice| short4::from_array([(); 4].map(|()| dice.bits() as i16)));
         problem(len, (noise(), noise(), 3_i16, output::<short4>(len)))
+    };
+    box_blur(image, width, height, radius, out) = |dice, len| {
+        let (width, height) = picture(len);
+        let len = width * height;
+        problem(len, (dice.bytes(len), width as i32, height as i32, 2_i32, output::<u8>(len)))
     };
 }

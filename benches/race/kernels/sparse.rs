@@ -1,4 +1,4 @@
-//! Compressed rows of different lengths. An element is a row.
+//! Rows of different lengths. An element is a row.
 
 use crate::{arguments::*, problem::*};
 use lanecast::prelude::*;
@@ -37,6 +37,29 @@ fn rows(dice: &mut Dice, len: usize, row_len: impl Fn(&mut Dice, usize) -> usize
     (Array::of(&starts), Array::of(&columns))
 }
 
+/// Moves each vertex of a mesh halfway to the mean of its neighbours. Rows of those are padded to `slots` with -1.
+#[kernel]
+fn relax_mesh(neighbours: &[i32], slots: usize, vertices: &[float3], moved: &mut [float3]) {
+    for i in parallel(0..vertices.len()) {
+        let (mut sum, mut count) = (float3::splat(0.0), 0);
+        for slot in 0..slots {
+            let neighbour = neighbours[i * slots + slot];
+            if neighbour < 0 {
+                break;
+            }
+            sum += vertices[neighbour as usize];
+            count += 1;
+        }
+        moved[i] = if count == 0 { vertices[i] } else { (vertices[i] + sum / count as f32) * 0.5 };
+    }
+}
+
+impl Element for float3 {
+    fn is_near(&self, wanted: &Self, tolerance: f64) -> bool {
+        self.to_array().is_near(&wanted.to_array(), tolerance)
+    }
+}
+
 races! {
     spmv(starts, columns, values, x, y) = |dice, len| {
         let (starts, columns) = rows(dice, len, |dice, _| 4 + dice.below(17));
@@ -48,5 +71,15 @@ races! {
         let (starts, neighbours) = rows(dice, len, |dice, node| dice.below(2 + (64 >> (6 * node / len))));
         let labels = dice.array(len, |dice| dice.bits() as u32);
         problem(len, (starts, neighbours, labels, output::<u32>(len))).uneven()
+    };
+    relax_mesh(neighbours, slots, vertices, moved) = |dice, len| {
+        let slots = 10;
+        let mut neighbours = Array::from_fn(len * slots, |_| -1_i32);
+        for (vertex, row) in neighbours.chunks_exact_mut(slots).enumerate() {
+            let count = 3 + dice.below(7);
+            row[..count].fill_with(|| ((vertex + dice.below(2000)) % len) as i32);
+        }
+        let vertices = dice.array(len, |dice| float3::from_array([(); 3].map(|()| dice.float(-1.0..1.0))));
+        problem(len, (neighbours, slots, vertices, output::<float3>(len))).peers_within(1e-6)
     };
 }

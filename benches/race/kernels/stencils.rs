@@ -34,6 +34,26 @@ fn heat(now: &[f32], width: usize, height: usize, depth: usize, rate: f32, next:
     }
 }
 
+/// One generation of Conway's game, on a board whose opposite edges are joined.
+#[kernel]
+fn life(board: &[u8], width: usize, height: usize, next: &mut [u8]) {
+    for (y, x) in parallel((0..height, 0..width)) {
+        let mut neighbours = 0;
+        for dy in [height - 1, 0, 1] {
+            for dx in [width - 1, 0, 1] {
+                if dx == 0 && dy == 0 {
+                    continue;
+                }
+                neighbours += board[(y + dy) % height * width + (x + dx) % width];
+            }
+        }
+        next[y * width + x] = match (board[y * width + x], neighbours) {
+            (1, 2) | (_, 3) => 1,
+            _ => 0,
+        };
+    }
+}
+
 races! {
     smooth(signal, out) = |dice, len| {
         problem(len, (dice.floats(len, -1.0..1.0), output::<f32>(len))).peers_within(1e-6).operations(7)
@@ -49,5 +69,10 @@ races! {
         let len = width * height * depth;
         let now = dice.floats(len, 0.0..1.0);
         problem(len, (now, width, height, depth, 0.1_f32, output::<f32>(len))).peers_within(1e-6).operations(9)
+    };
+    life(board, width, height, next) = |dice, len| {
+        let (width, height) = picture(len);
+        let len = width * height;
+        problem(len, (dice.array(len, |dice| u8::from(dice.below(3) == 0)), width, height, output::<u8>(len)))
     };
 }

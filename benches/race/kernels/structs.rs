@@ -55,6 +55,25 @@ impl Element for Particle {
     }
 }
 
+/// Converts RGBA to video's planes, by BT.601. Each square of four pixels shares a `u` and a `v`.
+#[kernel]
+fn to_yuv420(pixels: &[uchar4], width: usize, height: usize, luma: &mut [u8], u: &mut [u8], v: &mut [u8]) {
+    for (row, column) in parallel((0..height / 2, 0..width / 2)) {
+        let mut total = int4::splat(0);
+        for dy in 0..2 {
+            for dx in 0..2 {
+                let at = (2 * row + dy) * width + 2 * column + dx;
+                let p: int4 = pixels[at].cast();
+                luma[at] = (((66 * p.x + 129 * p.y + 25 * p.z + 128) >> 8) + 16) as u8;
+                total += p;
+            }
+        }
+        let (mean, at) = (total / 4, row * (width / 2) + column);
+        u[at] = (((-38 * mean.x - 74 * mean.y + 112 * mean.z + 128) >> 8) + 128) as u8;
+        v[at] = (((112 * mean.x - 94 * mean.y - 18 * mean.z + 128) >> 8) + 128) as u8;
+    }
+}
+
 races! {
     bounce(particles, gravity, dt) = |dice, len| {
         let particles = dice.array(len, |dice| {
@@ -71,5 +90,12 @@ races! {
             Rgb { r, g, b }
         });
         problem(len, (pixels, output::<u8>(len)))
+    };
+    to_yuv420(pixels, width, height, luma, u, v) = |dice, len| {
+        let (width, height) = picture(len);
+        let height = height.next_multiple_of(2);
+        let len = width * height;
+        let pixels = dice.array(len, |dice| uchar4::from_array((dice.bits() as u32).to_le_bytes()));
+        problem(len, (pixels, width, height, output::<u8>(len), output::<u8>(len / 4), output::<u8>(len / 4)))
     };
 }
