@@ -8,7 +8,7 @@ use super::tools::{
     polynomial, round, round_product, scale, shifted_integer, whole,
 };
 use crate::__private::{Float, Number};
-use crate::library::number::cold;
+use crate::library::{number::cold, slice::element};
 use lanecast_macros::library;
 
 #[library(scalar)]
@@ -172,9 +172,9 @@ fn reduce_huge<T: Float>(x: T) -> (T::Unsigned, T) {
 /// The word at `position` among the bits of [`TWO_OVER_PI`] from `first_bit` on.
 #[library]
 fn two_over_pi<T: Float>(first_bit: u32, position: usize) -> T::Unsigned {
-    let (table, start, shift) = (&TWO_OVER_PI, (first_bit / 32) as usize, first_bit % 32);
-    let bits = |entry: usize| -> T::Unsigned {
-        cast!((table[start + entry] << shift) | (table[start + entry + 1] >> 1 >> (31 - shift)))
-    };
+    // No exponent reaches this limit, which spares each load a check.
+    let (table, start, shift) = (&TWO_OVER_PI, (first_bit / 32).min(32) as usize, first_bit % 32);
+    let word = |entry: usize| *element(table, start + entry);
+    let bits = |entry: usize| -> T::Unsigned { cast!((word(entry) << shift) | (word(entry + 1) >> 1 >> (31 - shift))) };
     if T::BITS == 32 { bits(position) } else { (bits(2 * position) << 32) | bits(2 * position + 1) }
 }

@@ -1,7 +1,7 @@
 //! `ln`, `log2`, `log10` and `ln_1p`. Each takes out the exponent, and leaves the rest to a polynomial.
 
 use super::coefficients::{LN, LN_OF_RATIO, LOG2, LOG10, LOG10_2};
-use super::tabled::{exponent_and_significand, tabled_ln, tabled_log2};
+use super::tabled::{exponent_and_significand, tabled_ln, tabled_ln_1p, tabled_log2, tabled_log10};
 use super::tools::{
     fraction_mask, fuses, has_tables, is_below_as_signed, literal, multiply_add, of_width, part, polynomial, scale,
     whole,
@@ -32,6 +32,9 @@ impl<T: Float> T {
     }
 
     pub fn log10(self) -> T {
+        if has_tables() {
+            return tabled_log10(self);
+        }
         let (exponent, reduced) = split_anywhere(self);
         // With the constant in two parts, a power of ten gives a whole number.
         let low = exponent * part::<T, 2>(LOG10_2, 1);
@@ -43,14 +46,19 @@ impl<T: Float> T {
     }
 
     pub fn ln_1p(self) -> T {
-        let (mut exponent, mut reduced) = split_one_plus(self);
-        if !((self > -T::ONE) & (self < literal::<T>(1e30))) {
-            cold();
-            (exponent, reduced) = split_anywhere(self + T::ONE);
-        }
         // Only a zero has lost its sign.
-        with_sign_of(ln_of_parts(exponent, reduced), self)
+        with_sign_of(if has_tables() { tabled_ln_1p(self) } else { ln_of_one_plus(self) }, self)
     }
+}
+
+#[library]
+fn ln_of_one_plus<T: Float>(x: T) -> T {
+    let (mut exponent, mut reduced) = split_one_plus(x);
+    if !((x > -T::ONE) & (x < literal::<T>(1e30))) {
+        cold();
+        (exponent, reduced) = split_anywhere(x + T::ONE);
+    }
+    ln_of_parts(exponent, reduced)
 }
 
 /// The logarithm of `(1 + reduced) * 2^exponent`.

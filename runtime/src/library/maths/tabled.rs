@@ -1,11 +1,11 @@
-//! `exp`, `ln` and `powf` for a device that can look tables up in registers and take floats apart.
+//! Exponentials, logarithms and `powf` for a device that can look tables up in registers and take floats apart.
 //!
 //! A table leaves so little to the polynomial that it is short, and the operations on exponents make special values
 //! come out right with no branch.
 
 use super::coefficients::{
     EXP_STEP, EXP2_STEP, HIGH_ENTRIES, LN_ENTRIES, LN_INVERSES, LN_STEP, LN_TAIL, LOG2_E, LOG2_ENTRIES, LOG2_INVERSES,
-    LOG2_STEP, LOW_ENTRIES, POWERS_OF_TWO, SHORT_INVERSES,
+    LOG2_STEP, LOG10_2, LOG10_STEP, LOW_ENTRIES, POWERS_OF_TWO, SHORT_INVERSES,
 };
 use super::exponential::less_doublings;
 use super::tools::{Polynomial, Table, at_least, at_most, literal, multiply_add, of_width, part, polynomial, shifter};
@@ -72,6 +72,21 @@ fn reduce<T: Float, const S: usize, const D: usize>(x: T, inverses: Table<S, D>)
 #[library]
 pub fn tabled_ln<T: Float>(x: T) -> T {
     let (exponent, position, left) = reduce(x, LN_INVERSES);
+    ln_of_reduced(exponent, position, left)
+}
+
+/// It loses the sign of a zero.
+#[library]
+pub fn tabled_ln_1p<T: Float>(x: T) -> T {
+    let sum = x + T::ONE;
+    let (exponent, position, left) = reduce(sum, LN_INVERSES);
+    // Scaling a zero by infinity would give NaN.
+    let rounded_off = lanewise!(Maths(Scale), x - (sum - T::ONE), at_most(-exponent, literal(100.0)));
+    ln_of_reduced(exponent, position, multiply_add(rounded_off, entry(LN_INVERSES, position), left))
+}
+
+#[library]
+fn ln_of_reduced<T: Float>(exponent: T, position: T, left: T) -> T {
     multiply_add(polynomial(left, LN_STEP), left, multiply_add(exponent, T::LN_2, entry(LN_ENTRIES, position)))
 }
 
@@ -79,6 +94,14 @@ pub fn tabled_ln<T: Float>(x: T) -> T {
 pub fn tabled_log2<T: Float>(x: T) -> T {
     let (exponent, position, left) = reduce(x, LOG2_INVERSES);
     multiply_add(polynomial(left, LOG2_STEP), left, exponent + entry(LOG2_ENTRIES, position))
+}
+
+#[library]
+pub fn tabled_log10<T: Float>(x: T) -> T {
+    let (exponent, position, left) = reduce(x, SHORT_INVERSES);
+    let high = exponent + entry(HIGH_ENTRIES, position);
+    let low = multiply_add(high, part(LOG10_2, 1), entry(LOW_ENTRIES, position) * T::LOG10_2);
+    multiply_add(high, part(LOG10_2, 0), multiply_add(polynomial(left, LOG10_STEP), left, low))
 }
 
 /// `exp2(y * log2 x)`, with the logarithm in two parts.
