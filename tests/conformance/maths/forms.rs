@@ -162,3 +162,31 @@ fn huge_angles_are_left_to_the_general_variant() {
         }
     }
 }
+
+/// Both take floats apart and look tables up, so this compares each instruction with its definition.
+#[test]
+fn avx512_gives_the_checkers_bits() {
+    #[kernel]
+    fn each<T: Float>(x: &[T], y: &[T], out: &mut [[T; 4]]) {
+        for i in parallel(0..out.len()) {
+            out[i] = [x[i].exp(), x[i].exp2(), x[i].ln_1p(), x[i].powf(y[i])];
+        }
+    }
+    fn check<T: Float>(pair: [&Device; 2]) {
+        // Results that underflow bit by bit are among these.
+        let exponents = (0..400).map(|seed| T::from_f64(2.0 * T::MIN_POSITIVE.to_f64().ln() * fraction(seed)));
+        let x: Vec<T> = special().into_iter().chain((0..400).map(anywhere)).chain(exponents).collect();
+        let y: Vec<T> = special().into_iter().cycle().skip(1).take(x.len()).collect();
+        let [first, second] = pair.map(|device| {
+            let mut out = vec![[T::ZERO; 4]; x.len()];
+            each::launch(device, &x, &y, &mut out).unwrap();
+            out.iter().map(|results| format!("{results:?}")).collect::<Vec<_>>()
+        });
+        (0..x.len()).for_each(|i| assert_eq!(first[i], second[i], "at {:?} and {:?}", x[i], y[i]));
+    }
+    let named = |name| devices().iter().find(|device| device.name() == name);
+    if let (Some(checker), Some(avx512)) = (named("check"), named("cpu:avx512")) {
+        check::<f32>([checker, avx512]);
+        check::<f64>([checker, avx512]);
+    }
+}
