@@ -4,6 +4,7 @@
 
 #[path = "../conformance/devices.rs"]
 mod devices;
+mod subnormals;
 mod threads;
 
 use lanecast::{Error, prelude::*};
@@ -219,7 +220,7 @@ impl Case {
 
     /// Whether the plain call panics, or how a device differs from it.
     fn compare(&self, inputs: &Inputs) -> Result<bool, String> {
-        let plain = self.outcome(None, inputs);
+        let (plain, meets_subnormals) = subnormals::watch(|| self.outcome(None, inputs));
         match (&plain, self.on_threads) {
             (Err(failure), _) if failure.starts_with(BROKEN) => {
                 return Err(format!("seed {}: {failure:.600}", self.seed));
@@ -235,6 +236,14 @@ impl Case {
         for device in devices::devices() {
             let difference = match (&plain, self.outcome(Some(device), inputs)) {
                 (_, launched) if launched == plain => continue,
+                // A GPU may flush them, and then anything may follow.
+                (_, launched)
+                    if meets_subnormals
+                        && device.name() == "gpu"
+                        && !launched.as_ref().is_err_and(|it| it.starts_with(BROKEN)) =>
+                {
+                    continue;
+                }
                 // Only `check` is sure to get to the same iteration first.
                 (Err(_), Err(other)) if device.name() != "check" && !other.starts_with(BROKEN) => continue,
                 (Ok(plain), Ok(launched)) => launched.difference(plain),
