@@ -2,7 +2,7 @@
 
 use super::value::{Place, Value};
 use super::{Evaluator, Flow, Instance, Witness, location};
-use crate::ir::{self, Note, Op, OwnWgsl};
+use crate::ir::{self, Estimate, Note, Op, OwnWgsl, Scalar};
 
 /// The kind of device that a kernel is translated for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -10,7 +10,7 @@ pub enum Audience {
     /// It needs nothing special.
     Cpu(Arithmetic),
     /// It can run a function's own WGSL.
-    Gpu,
+    Gpu(Arithmetic),
     /// It looks for races, and so needs [`Note`]s.
     Checker,
 }
@@ -27,21 +27,27 @@ pub enum Arithmetic {
 }
 
 impl Audience {
-    /// The checker has it all, so that every form can be tested on any machine.
-    pub(super) fn arithmetic(self) -> Arithmetic {
+    /// The checker has it all, so that every form can be tested on any machine. Under `fast_math` a GPU's driver may
+    /// reorder anything.
+    pub(super) fn arithmetic(self, fast_math: bool) -> Arithmetic {
         match self {
-            Self::Cpu(arithmetic) => arithmetic,
-            Self::Gpu => Arithmetic::Plain,
+            Self::Gpu(_) if fast_math => Arithmetic::Plain,
+            Self::Cpu(arithmetic) | Self::Gpu(arithmetic) => arithmetic,
             Self::Checker => Arithmetic::Tables,
         }
     }
 }
 
 impl Evaluator<'_> {
-    /// Gives `None` where the Rust body is to run. That includes all serial code, since the host may be the one to run it.
+    /// Serial code is never known to, since the host may be the one to run it.
+    fn runs_on_gpu(&self) -> bool {
+        matches!(self.audience, Audience::Gpu(_)) && self.nesting.parallels > 0
+    }
+
+    /// Gives `None` where the Rust body is to run.
     pub(super) fn call_own_wgsl(&mut self, callee: &Instance, arguments: &[Value]) -> Option<Value> {
         let syntax = callee.syntax;
-        let wgsl = syntax.wgsl.as_ref().filter(|_| self.audience == Audience::Gpu && self.nesting.parallels > 0)?;
+        let wgsl = syntax.wgsl.as_ref().filter(|_| self.runs_on_gpu())?;
         let Witness::Type(result) = callee.witnesses[wgsl.result as usize] else {
             panic!("a witness is not of a type")
         };
@@ -51,6 +57,29 @@ impl Evaluator<'_> {
         let own =
             OwnWgsl { name: &syntax.name, location: location(syntax, &wgsl.at), parameters, result, body: &wgsl.body };
         Some(Value::Leaf(self.builder.op(Op::OwnWgsl(own.into()), &operands, result)))
+    }
+
+    /// Under `fast_math`, a GPU's own version of one of the library's functions, if it has one.
+    pub(super) fn estimate(&mut self, callee: &Instance, arguments: &[Value]) -> Option<Value> {
+        let &[Value::Leaf(argument)] = arguments else { return None };
+        if !self.fast_math
+            || !self.runs_on_gpu()
+            || !callee.syntax.is_library
+            || self.builder.ty(argument) != Scalar::F32.into()
+        {
+            return None;
+        }
+        let function = match callee.syntax.name.as_str() {
+            "exp" => Estimate::Exp,
+            "exp2" => Estimate::Exp2,
+            "ln" => Estimate::Ln,
+            "log2" => Estimate::Log2,
+            "sin" => Estimate::Sin,
+            "cos" => Estimate::Cos,
+            "rsqrt" => Estimate::InverseSqrt,
+            _ => return None,
+        };
+        Some(Value::Leaf(self.builder.op(Op::Estimate(function), &[argument], Scalar::F32)))
     }
 
     pub(super) fn note(&mut self, note: Note, operands: &[ir::Value]) {

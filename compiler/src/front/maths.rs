@@ -13,7 +13,9 @@ pub(super) type Askers = FxHashMap<ir::Value, Vec<(Site, Option<u64>)>>;
 impl Evaluator<'_> {
     pub(super) fn maths_primitive(&mut self, primitive: MathsPrimitive, operands: &[Value]) -> Flow<Value> {
         let (op, operands) = match primitive {
-            MathsPrimitive::Has(arithmetic) => return self.answer(self.audience.arithmetic() >= arithmetic),
+            MathsPrimitive::Has(arithmetic) => {
+                return self.answer(self.audience.arithmetic(self.fast_math) >= arithmetic);
+            }
             MathsPrimitive::IsConstant => return self.answer(self.builder.known(operands[0].leaf()).is_some()),
             MathsPrimitive::HasPartner => {
                 let has_partner = self.has_partner(operands[0].leaf(), self.builder.known(operands[1].leaf()));

@@ -82,6 +82,7 @@ type Flow<T> = Result<T, Stop>;
 struct Evaluator<'a> {
     routines: &'a Routines,
     audience: Audience,
+    fast_math: bool,
     /// These two outlast the pass.
     storage: &'a mut Storage,
     calls: &'a mut Calls,
@@ -133,6 +134,7 @@ impl<'a> Evaluator<'a> {
         Self {
             routines,
             audience,
+            fast_math: kernel.options.fast_math,
             storage,
             calls,
             printing: print::Printing::new(&mut builder),

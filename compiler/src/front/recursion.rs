@@ -31,7 +31,8 @@ impl Evaluator<'_> {
     }
 
     pub(super) fn call_function(&mut self, instance: Rc<Instance>, arguments: Vec<Value>) -> Flow<Value> {
-        if let Some(result) = self.call_own_wgsl(&instance, &arguments) {
+        if let Some(result) = self.call_own_wgsl(&instance, &arguments).or_else(|| self.estimate(&instance, &arguments))
+        {
             return Ok(result);
         }
         if let Some(open) = self.recursions.iter().find(|open| Rc::ptr_eq(&open.instance, &instance)) {

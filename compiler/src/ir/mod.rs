@@ -361,6 +361,19 @@ pub struct OwnWgsl {
     pub body: &'static str,
 }
 
+/// A function of `F32`s that a GPU has in hardware, with whatever error that has.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[allow(missing_docs)]
+pub enum Estimate {
+    Exp,
+    Exp2,
+    Ln,
+    Log2,
+    Sin,
+    Cos,
+    InverseSqrt,
+}
+
 /// What an [`Op::Note`] says. Each variant lists its operands.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Note {
@@ -419,6 +432,8 @@ pub enum Op {
     Call(FunctionId),
     /// The arguments. It has no effect, but is not pure, since it may not end. Found only in a GPU's dispatches.
     OwnWgsl(Arc<OwnWgsl>),
+    /// `a`, an `F32`. Found only in a GPU's dispatches.
+    Estimate(Estimate),
     /// `depth`. Runs the region of this `Loop` around it anew, with its own values and variables, until that breaks out.
     /// The depth is a `U64` below [`MAX_RECURSION`], which no other `Recurse` that is under way has.
     Recurse(Label),
@@ -481,6 +496,7 @@ impl Op {
     pub fn is_pure(&self) -> bool {
         match self {
             Self::Const(_) | Self::Undefined | Self::Splat | Self::Pack | Self::Extract(_) => true,
+            Self::Estimate(_) => true,
             Self::Register(op) => op.is_pure(),
             _ => self.is_lanewise(),
         }

@@ -166,6 +166,7 @@ impl Verifier<'_> {
             }
             (Op::Call(function), ..) => callee(*function) == (operands, &results),
             (Op::OwnWgsl(own), _, [ty]) => own.result == *ty && own.parameters.iter().map(|(_, ty)| ty).eq(&operands),
+            (Op::Estimate(_), [a], [ty]) => a == ty && *ty == Scalar::F32.into(),
             (Op::Get(variable), [], [ty]) | (Op::Set(variable), [ty], []) => {
                 self.function.variables[*variable].0 == *ty
             }

@@ -3,6 +3,7 @@
 mod arrays;
 mod counters;
 mod elements;
+mod filled;
 mod grid;
 mod guard;
 mod hoist_checks;
@@ -23,12 +24,13 @@ mod waiting;
 
 pub use arrays::promote_arrays;
 pub use elements::promote_elements;
+pub use filled::remove_filled_arrays;
 pub use grid::{Numbering, Runner, split_at_barriers};
 pub use guard::{Guard, find_guard};
 pub use hoist_checks::hoist_checks;
 pub use interior::find_interior;
 pub use lead::find_lead;
-pub use narrow::narrow_integers;
+pub use narrow::{binary_range, narrow_integers};
 pub use nested::sequence_inner_loops;
 pub use outline::outline_dispatches;
 pub use races::refuse_races;

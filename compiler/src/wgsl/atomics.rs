@@ -1,11 +1,12 @@
 //! Removes the atomics that WGSL lacks.
 //!
-//! A float is updated by exchanging its bits. A driver's own float atomics have no `min` or `max`, and say nothing of
-//! how they round.
+//! A float is updated by exchanging its bits, unless the adapter can add and that is all that a buffer needs. A
+//! driver's own float atomics have no `min`, `max` or comparison.
 
 use super::Features;
 use super::program::{Program, one};
 use crate::{Diagnostic, ir::*};
+use cranelift_entity::EntitySet;
 
 /// Refuses a dispatch whose atomics are wider than the adapter's.
 pub fn require_width(function: &Function, features: Features) -> Result<(), Diagnostic> {
@@ -19,18 +20,38 @@ pub fn require_width(function: &Function, features: Features) -> Result<(), Diag
     wide.map_or(Ok(()), |at| Err(Diagnostic::new(at, advice)))
 }
 
-/// Whether [`legalise`] makes a loop of `data`.
+/// Whether [`legalise`] may make a loop of `data`.
 pub fn becomes_loop(function: &Function, data: &InstData) -> bool {
     matches!(data.op, Op::Atomic(..)) && function.ty(data.results[0]).scalar.is_float()
 }
 
-/// Afterwards every atomic is on an integer.
+/// Afterwards every atomic is on an integer, or is one that the adapter has.
 pub fn legalise(program: &mut Program) {
+    let mut emulated = EntitySet::new();
+    for function in program.module.functions.values() {
+        function.walk(&function.body.insts, &mut |_, data| {
+            if let Some(access) =
+                data.op.access().filter(|&access| !suits_float_atomics(program, function, data, access))
+            {
+                emulated.insert(access.memory);
+            }
+        });
+    }
     program.rewrite_present(|_, builder, site| match site.data.op {
-        Op::Atomic(AtomicOp::Update(op), access) if becomes_loop(site.source, site.data) => Some(one(builder
-            .update_by_exchange(op, site.operands[1], |builder, op, operands, bits| {
+        Op::Atomic(AtomicOp::Update(op), access)
+            if becomes_loop(site.source, site.data) && emulated.contains(access.memory) =>
+        {
+            Some(one(builder.update_by_exchange(op, site.operands[1], |builder, op, operands, bits| {
                 builder.op(Op::Atomic(op, access), &[&site.operands[..1], operands].concat(), bits)
-            }))),
+            })))
+        }
         _ => None,
     });
+}
+
+/// Whether the access could be to an array of `atomic<f32>`.
+fn suits_float_atomics(program: &Program, function: &Function, data: &InstData, access: Access) -> bool {
+    let is_buffer = !matches!(program.module.memories[access.memory].kind, MemoryKind::Shared { .. });
+    let adds = matches!(data.op, Op::Atomic(AtomicOp::Update(BinaryOp::Add | BinaryOp::Sub), _));
+    program.features.atomic_float_add && is_buffer && adds && function.ty(data.results[0]) == Scalar::F32.into()
 }

@@ -2,15 +2,21 @@
 //!
 //! Each result passes through `exact`, which adds a zero to its bits that the driver cannot see is one, so no algebra
 //! reaches across it. Whatever depends on NaN tests the bits instead. With `fast_math` only the second is done.
+//! A driver that keeps to IEEE 754 when asked needs neither, and rounds all but `sqrt` correctly.
 
 use super::interface::launch;
-use super::program::{Program, Site, load_slot, one};
+use super::program::{Program, Site, lane_by_lane, load_slot, one};
+use super::refine;
 use super::rounding::{self, Format};
 use super::term::Term;
 use super::types::MAX_LANES;
+use super::write::estimate_name;
 use crate::ir::*;
+use cranelift_entity::{EntityRef, EntitySet};
 
 pub fn legalise(program: &mut Program) {
+    let (is_trusted, is_exact) = (program.features.ieee_floats, !program.module.options.fast_math);
+    let seen: Vec<_> = program.module.functions.values().filter(|_| is_trusted).map(seen_values).collect();
     program.rewrite_present(|program, builder, site| {
         let ty = site.result()?;
         let from = site.operands.first().map_or(ty, |&operand| builder.ty(operand)).scalar;
@@ -22,38 +28,70 @@ pub fn legalise(program: &mut Program) {
                 let hidden = exact(program, builder, constant);
                 if is_long { builder.splat(hidden, ty.lanes) } else { hidden }
             }
-            Op::Compare(op) if from.is_float() => compare(program, builder, op, site.operands, ty),
+            // In a routine, since WGSL refuses a constant operand for which the result is not finite.
+            Op::Estimate(function) => {
+                program.formula(builder, estimate_name(function), site.operands, ty, |[a]| a.estimate(function))
+            }
             Op::Cast if from.is_float() && ty.scalar.is_int() => {
                 program.formula(builder, "saturate", site.operands, ty, |[a]| saturate(a, ty.scalar))
             }
+            _ if is_trusted && ty.scalar.is_float() => {
+                for_trusted(program, builder, &site, ty, seen[site.function.index()].contains(site.data.results[0]))?
+            }
+            _ if is_trusted => return None,
+            Op::Compare(op) if from.is_float() => compare(program, builder, op, site.operands, ty),
             Op::Binary(op @ (BinaryOp::Min | BinaryOp::Max)) if from.is_float() => {
                 let name = if op == BinaryOp::Min { "minimum" } else { "maximum" };
                 program.formula(builder, name, site.operands, ty, |[a, b]| {
                     a.binary(op, b).unless(is_nan(a), b).unless(is_nan(b), a)
                 })
             }
-            Op::Unary(_) | Op::Binary(_) | Op::MulAdd(_) | Op::Cast
-                if ty.scalar.is_float() && !program.module.options.fast_math =>
-            {
+            _ if ty.scalar.is_float() && is_exact && needs_fence(program, &site.data.op) => {
                 let result = arithmetic(program, builder, &site, ty);
-                exact(program, builder, result)
-            }
-            // A driver may recompile for the value of an argument, and then treat it as a constant.
-            Op::Load(access)
-                if ty.scalar.is_float() && access.memory == program.launch && !program.module.options.fast_math =>
-            {
-                let argument = builder.op(site.data.op.clone(), site.operands, ty);
-                exact(program, builder, argument)
-            }
-            // The user's last operation must not be fused with the kernel's next.
-            Op::OwnWgsl(_) if ty.scalar.is_float() && !program.module.options.fast_math => {
-                let result = builder.op(site.data.op.clone(), site.operands, ty);
                 exact(program, builder, result)
             }
             _ => return None,
         };
         Some(one(mended))
     });
+}
+
+fn needs_fence(program: &Program, op: &Op) -> bool {
+    match op {
+        Op::Unary(_) | Op::Binary(_) | Op::MulAdd(_) | Op::Cast => true,
+        // A driver may recompile for the value of an argument, and then treat it as a constant.
+        Op::Load(access) => access.memory == program.launch,
+        // The user's last operation must not be fused with the kernel's next.
+        Op::OwnWgsl(_) => true,
+        _ => false,
+    }
+}
+
+/// What replaces an operation that even a trusted driver does not do as Rust does.
+fn for_trusted(program: &mut Program, builder: &mut Builder, site: &Site, ty: Type, is_seen: bool) -> Option<Value> {
+    match site.data.op {
+        // As arithmetic, these flush a subnormal and leave the sign of a NaN alone.
+        Op::Unary(UnaryOp::Abs | UnaryOp::Neg) if is_seen => Some(arithmetic(program, builder, site, ty)),
+        Op::Unary(UnaryOp::Sqrt) if ty.scalar == Scalar::F32 && !program.module.options.fast_math => {
+            Some(lane_by_lane(builder, site.operands, ty.lanes, |builder, lane| {
+                program.formula(builder, "square_root", lane, Scalar::F32.into(), refine::square_root)
+            }))
+        }
+        _ => None,
+    }
+}
+
+/// The values whose bits may be seen, because something other than arithmetic uses them.
+fn seen_values(function: &Function) -> EntitySet<Value> {
+    let mut seen = EntitySet::new();
+    seen.extend(function.body.exit.iter().flat_map(|exit| &exit.values).copied());
+    function.walk(&function.body.insts, &mut |_, data| {
+        use BinaryOp::{Add, Div, Mul, Sub};
+        if !matches!(data.op, Op::Binary(Add | Sub | Mul | Div) | Op::MulAdd(_) | Op::Compare(_) | Op::Estimate(_)) {
+            seen.extend(data.uses());
+        }
+    });
+    seen
 }
 
 /// Whether a driver that sees this constant might fold it wrongly, as in `x * 0.0` or `x < INFINITY`.

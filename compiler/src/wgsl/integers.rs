@@ -1,6 +1,6 @@
 //! Replaces the integer operations that WGSL lacks, or that drivers get wrong.
 //!
-//! Afterwards a shift's amount is in range, only 32-bit unsigned integers have their bits counted, division is of at
+//! Afterwards a shift's amount is in range, only 32-bit unsigned integers have their bits counted, division of integers is of at
 //! least 32 bits and not by a constant zero, `Rem` is unsigned, `Neg` is signed, no `I64`s are put in order, and
 //! nothing saturates or is `MulHigh`.
 
@@ -98,6 +98,10 @@ fn divide(program: &mut Program, builder: &mut Builder, op: BinaryOp, a: Value, 
             size.unless(a.below(0), -size)
         });
     }
+    if ty.scalar.bytes() <= 2 && builder.known(b).is_none() {
+        let name = if op == Div { "small_quotient" } else { "small_remainder" };
+        return program.formula(builder, name, &[a, b], ty, |[a, b]| divide_as_floats(op, a, b));
+    }
     // GPUs have no narrower divider, and this way `MIN / -1` just wraps.
     let wide = Scalar::int(ty.scalar.bytes().max(4), ty.scalar.is_signed());
     let (a, b) = (builder.cast(a, wide), builder.cast(b, wide));
@@ -105,8 +109,21 @@ fn divide(program: &mut Program, builder: &mut Builder, op: BinaryOp, a: Value, 
     builder.cast(result, ty.scalar)
 }
 
-/// Long multiplication, in digits of half a word.
+/// For 16 bits or fewer. The reciprocal is raised by more than the hardware's error, so a whole quotient is reached, and
+/// by too little to reach the next.
+fn divide_as_floats<'b>(op: BinaryOp, a: Term<'b>, b: Term<'b>) -> Term<'b> {
+    let divisor = b.unless(b.equals(0), 1);
+    let reciprocal = divisor.cast(Scalar::F32).constant((1 << 19) + 1) / (divisor.cast(Scalar::F32) * (1 << 19));
+    let quotient = (a.cast(Scalar::F32) * reciprocal.named("reciprocal")).cast(Scalar::I32).cast(a.scalar());
+    if op == Div { quotient } else { a - quotient * divisor }
+}
+
+/// A wider multiplication if there is one, and else a long one, in digits of half a word.
 fn mul_high([a, b]: [Term; 2]) -> Term {
+    if a.width() == 32 {
+        let wide = Scalar::int(8, a.scalar().is_signed());
+        return ((a.cast(wide) * b.cast(wide)) >> 32).cast(a.scalar());
+    }
     let half = a.width() / 2;
     let digits = |term| (Term::bits(term) >> half, term.bits() & ((1 << half) - 1));
     let ((a_high, a_low), (b_high, b_low)) = (digits(a), digits(b));

@@ -17,18 +17,35 @@ pub mod launch {
     pub const THREADS: usize = 1;
     /// The host's number for the launch, which is not 0.
     pub const TICKET: usize = 2;
-    /// A start and a length for each dimension, then the dispatch's arguments, and then the slices' offsets.
-    pub const WINDOW: usize = 3;
+    /// How many workgroups a row of the dispatch has.
+    pub const ROW: usize = 3;
+    /// A [`super::side`] for each dimension, then the dispatch's arguments, and then the slices' offsets.
+    pub const WINDOW: usize = 4;
 }
+
+/// The slots that describe one dimension of a window.
+pub mod side {
+    pub const START: usize = 0;
+    pub const LENGTH: usize = 1;
+    /// To divide a thread's number by the length, double it, take the high word of its product with this, and shift that.
+    pub const MULTIPLIER: usize = 2;
+    pub const SHIFT: usize = 3;
+    pub const SLOTS: usize = 4;
+}
+
+/// No window has more iterations, so that a thread's number can be doubled.
+const MAX_WINDOW: u64 = 1 << 31;
 
 /// The slots of the report.
 pub mod report {
-    /// The ticket of the launch that has failed. Only the first thread to set it describes its fault.
-    pub const FAULTED: usize = 0;
-    pub const LOOP_CUT_SHORT: usize = 1;
-    pub const FAULT: usize = 2;
-    pub const DIMENSIONS: usize = 3;
-    pub const ITERATION: usize = 4;
+    /// Only the first thread to set this describes its fault. No other slot is atomic.
+    pub const CLAIM: usize = 0;
+    /// The ticket of the launch that has failed. Every thread reads it, which an atomic load could not do from a cache.
+    pub const FAULTED: usize = 1;
+    pub const LOOP_CUT_SHORT: usize = 2;
+    pub const FAULT: usize = 3;
+    pub const DIMENSIONS: usize = 4;
+    pub const ITERATION: usize = 5;
     pub const ARGUMENTS: usize = ITERATION + 3;
     pub const RESULTS: usize = ARGUMENTS + super::FaultData::MAX_ARGUMENTS;
 }
@@ -44,7 +61,7 @@ pub struct Group {
 
 impl Group {
     /// That of a parallel loop: a multiple of every GPU's SIMD width, which every adapter allows.
-    pub const OF_LOOP: Self = Self { threads: 128, iterations: 128 };
+    pub const OF_LOOP: Self = Self { threads: 256, iterations: 256 };
 }
 
 /// One dispatch as WGSL.
@@ -56,6 +73,10 @@ pub struct Shader {
     pub name: &'static str,
     /// Its workgroups.
     pub group: Group,
+    /// How many neighbouring iterations a thread runs. Its windows count such gangs along the last dimension.
+    pub lanes: u32,
+    /// Whether the driver may fuse and reorder its float arithmetic.
+    pub fast_math: bool,
     /// How much workgroup memory it needs.
     pub shared_bytes: u32,
     /// The WGSL.
@@ -158,7 +179,7 @@ impl Report<'_> {
     }
 }
 
-/// A box of iterations that one row of workgroups can cover. Its threads count through it in order, so that none is
+/// A box of iterations that one dispatch can cover. Its threads count through it in order, so that none is
 /// idle, whatever its shape.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Window {
@@ -166,13 +187,15 @@ pub struct Window {
     sides: SmallVec<[[u64; 2]; 3]>,
     /// How many iterations a workgroup runs.
     per_group: u32,
+    /// The most workgroups in a row, and the most rows.
+    max_groups: u32,
 }
 
 impl Window {
-    /// Tiles `start, end` for each dimension with windows of at most `max_groups` workgroups.
+    /// Tiles `start, end` for each dimension with windows of at most `max_groups` squared workgroups.
     pub fn cover(bounds: &[u64], group: Group, max_groups: u32) -> impl Iterator<Item = Self> {
         let (bounds, _) = bounds.as_chunks::<2>();
-        let mut room = u64::from(max_groups.min(u32::MAX / group.threads) * group.iterations);
+        let mut room = u64::from(max_groups).pow(2).saturating_mul(group.iterations.into()).min(MAX_WINDOW);
         let mut steps = [1; 3];
         for (step, [start, end]) in steps.iter_mut().zip(bounds).rev() {
             *step = end.saturating_sub(*start).clamp(1, room);
@@ -182,6 +205,7 @@ impl Window {
         let first = bounds.iter().all(|[start, end]| start < end).then(|| Self {
             sides: bounds.iter().enumerate().map(|(dimension, &[start, _])| side(dimension, start)).collect(),
             per_group: group.iterations,
+            max_groups,
         });
         std::iter::successors(first, move |window| {
             let mut next = window.clone();
@@ -200,22 +224,47 @@ impl Window {
         self.sides.iter().map(|[_, length]| length).product()
     }
 
-    /// How many workgroups to dispatch.
-    pub fn groups(&self) -> u32 {
-        self.threads().div_ceil(self.per_group.into()) as u32
+    /// How many workgroups to dispatch in a row, and how many rows.
+    pub fn groups(&self) -> [u32; 2] {
+        let groups = self.threads().div_ceil(self.per_group.into()) as u32;
+        let rows = groups.div_ceil(self.max_groups);
+        [groups.div_ceil(rows), rows]
     }
 
     fn slots(&self, arguments: &[u64]) -> Scalars {
         let mut slots = Scalars::from_elem(0, launch::WINDOW);
         slots[launch::THREADS] = self.threads();
-        slots.extend(self.sides.iter().flatten().chain(arguments).copied());
+        slots[launch::ROW] = self.groups()[0].into();
+        for &[start, length] in &self.sides {
+            let (multiplier, shift) = reciprocal(length);
+            slots.extend([start, length, multiplier, shift]);
+        }
+        slots.extend_from_slice(arguments);
         slots
     }
+}
+
+/// The [`side::MULTIPLIER`] and [`side::SHIFT`] of a length, by Granlund and Montgomery's method.
+fn reciprocal(length: u64) -> (u64, u64) {
+    let shift = length.next_power_of_two().ilog2();
+    ((MAX_WINDOW << shift).div_ceil(length), shift.into())
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_reciprocal_divides_the_number_of_any_thread() {
+        let near_powers = (1..31).flat_map(|power| [(1 << power) - 1, 1 << power, (1 << power) + 1]);
+        for length in near_powers.chain([7, 1000, 1_000_003, MAX_WINDOW - 1, MAX_WINDOW]) {
+            let ((multiplier, shift), last_row) = (reciprocal(length), (MAX_WINDOW - 1) / length * length);
+            assert!(multiplier <= u32::MAX.into());
+            for thread in [0, length - 1, last_row.saturating_sub(1), last_row, MAX_WINDOW - 1] {
+                assert_eq!((2 * thread * multiplier) >> 32 >> shift, thread / length, "{thread} / {length}");
+            }
+        }
+    }
 
     #[test]
     fn windows_cover_each_iteration_once() {
@@ -228,8 +277,9 @@ mod tests {
                 })
             };
             let mut covered = Vec::new();
-            for window in Window::cover(bounds, Group::OF_LOOP, 1) {
-                assert_eq!(window.groups(), 1);
+            for window in Window::cover(bounds, Group { threads: 32, iterations: 32 }, 2) {
+                let [columns, rows] = window.groups();
+                assert!(columns <= 2 && rows <= 2 && u64::from(32 * columns * rows) >= window.threads());
                 covered.extend(points(window.sides.iter().map(|&[start, length]| start..start + length).collect()));
             }
             covered.sort();

@@ -1,7 +1,8 @@
 //! Turns bytes in Rust's layout into WGSL arrays.
 //!
 //! A memory that a shader always accesses as one type that WGSL has is an array of that. Any other is an array of
-//! words, from which fields are cut. Afterwards each access is to one whole element, and its index is a `U32`.
+//! words, from which fields are cut, or of vectors of words if it is written only as those. Afterwards each access is
+//! to one whole element or loads one word of one, and its index is a `U32`.
 
 use super::interface::SLOT_BYTES;
 use super::program::{Program, one};
@@ -14,7 +15,7 @@ use std::collections::BTreeMap;
 /// Drivers fail in their own ways, some by crashing, when a thread has much more than this.
 const MAX_LOCAL_BYTES: u64 = 64 << 10;
 
-const WORD_BYTES: u32 = 4;
+pub const WORD_BYTES: u32 = 4;
 
 /// How one memory is declared.
 pub struct Array {
@@ -73,7 +74,7 @@ pub fn require_small_locals(module: &Module, function: &Function) -> Result<(), 
 }
 
 /// Gives the memories that the program uses.
-pub fn legalise(program: &mut Program, features: Features) -> Vec<Array> {
+pub fn legalise(program: &mut Program) -> Vec<Array> {
     let mut uses = BTreeMap::<Memory, Vec<Use>>::new();
     for function in program.module.functions.values() {
         function.walk(&function.body.insts, &mut |_, data| {
@@ -81,13 +82,13 @@ pub fn legalise(program: &mut Program, features: Features) -> Vec<Array> {
         });
     }
     let mut arrays: BTreeMap<Memory, Array> =
-        uses.iter().map(|(&memory, uses)| (memory, Array::new(program, memory, uses, features))).collect();
+        uses.iter().map(|(&memory, uses)| (memory, Array::new(program, memory, uses))).collect();
     program.rewrite(|program, builder, site| {
         let Use { access, ty, .. } = Use::of(site.source, site.data)?;
         let array = arrays.get_mut(&access.memory).expect("every memory was surveyed");
         let index = builder.cast(site.operands[0], U32);
         let start = Start::of(program, builder, access.memory);
-        let mut place = Place { builder, array, access, index, start };
+        let mut place = Place { unit: array.element, builder, array, access, index, start };
         Some(match site.data.op {
             // If anything here writes the memory, all its accesses become atomic.
             Op::Load(_) | Op::Atomic(AtomicOp::Load, _) => one(place.load(ty)),
@@ -105,15 +106,20 @@ pub fn legalise(program: &mut Program, features: Features) -> Vec<Array> {
 }
 
 impl Array {
+    /// Whether it is a buffer that the shader stores to.
+    pub fn is_written(&self) -> bool {
+        self.binding.as_ref().is_some_and(|binding| binding.written)
+    }
+
     /// How much of a workgroup's memory it takes, as WebGPU counts that.
     pub fn shared_bytes(&self) -> u32 {
         self.len.filter(|_| self.is_workgroups).map_or(0, |len| (len * self.element.bytes()).next_multiple_of(16))
     }
 
-    fn new(program: &Program, memory: Memory, uses: &[Use], features: Features) -> Self {
+    fn new(program: &Program, memory: Memory, uses: &[Use]) -> Self {
         let data @ MemoryData { name, kind, .. } = &program.module.memories[memory];
         let is_interface = [program.launch, program.report].contains(&memory);
-        let element = if is_interface { U32.into() } else { element_type(uses, Start::grain(data), features) };
+        let element = if is_interface { U32.into() } else { element_type(uses, Start::grain(data), program.features) };
         let (resource, bytes) = match *kind {
             // A uniform array's elements are 16 bytes apart.
             MemoryKind::Scratch(bytes) if memory == program.launch => {
@@ -138,15 +144,20 @@ impl Array {
 }
 
 fn element_type(uses: &[Use], grain: u32, features: Features) -> Type {
-    let first = uses[0].ty;
-    let is_whole =
-        |it: &Use| it.ty == first && (it.access.stride | it.access.offset | grain).is_multiple_of(first.bytes());
-    if first.scalar == Scalar::Bool
-        || features.widens(first.scalar)
+    let is_one = |it: &Use, ty: Type| {
+        it.ty == ty
+            && matches!(ty.lanes, 2 | 4)
+            && (it.access.stride | it.access.offset | grain).is_multiple_of(ty.bytes())
+    };
+    let (first, words) = (uses[0].ty, uses.iter().find(|it| it.ty.scalar == U32 && is_one(it, it.ty)));
+    if let Some(words) = words.filter(|words| uses.iter().all(|it| !it.writes || is_one(it, words.ty))) {
+        words.ty
+    } else if first.scalar == Scalar::Bool
+        || features.packs(first.scalar)
         || uses.iter().any(|it| it.ty.scalar.bytes() != first.scalar.bytes())
     {
         U32.into()
-    } else if matches!(first.lanes, 2 | 4) && uses.iter().all(is_whole) {
+    } else if uses.iter().all(|it| is_one(it, first)) {
         first
     } else if uses.iter().all(|it| it.ty.scalar == first.scalar) {
         first.scalar.into()
@@ -154,6 +165,22 @@ fn element_type(uses: &[Use], grain: u32, features: Features) -> Type {
         // An integer might not survive a trip through a float.
         first.scalar.unsigned().into()
     }
+}
+
+/// The scalar that the low bytes of an unsigned integer hold.
+pub fn from_low_bits(builder: &mut Builder, bits: Value, scalar: Scalar) -> Value {
+    if scalar == Scalar::Bool {
+        let byte = builder.binary_int(And, bits, u8::MAX);
+        return builder.compare_int(CompareOp::Ne, byte, 0);
+    }
+    let own = builder.cast(bits, scalar.unsigned());
+    builder.bitcast(own, scalar)
+}
+
+pub fn join_words(builder: &mut Builder, low: Value, high: Value) -> Value {
+    let [low, high] = [low, high].map(|word| builder.cast(word, Scalar::U64));
+    let high = builder.binary_int(Shl, high, 32);
+    builder.binary(Or, low, high)
 }
 
 /// Where a memory starts in its array. A slice may be any part of a buffer, and a binding cannot start just anywhere.
@@ -185,6 +212,8 @@ impl Start {
 struct Place<'a> {
     builder: &'a mut Builder,
     array: &'a mut Array,
+    /// What is read or written at a time: an element, or a word of one.
+    unit: Type,
     access: Access,
     index: Value,
     start: Start,
@@ -192,10 +221,11 @@ struct Place<'a> {
 
 impl Place<'_> {
     fn load(&mut self, ty: Type) -> Value {
-        if ty == self.array.element {
+        if ty == self.unit && (self.access.stride | self.access.offset).is_multiple_of(ty.bytes()) {
             let element = self.element(0);
             return self.read(element);
         }
+        self.unit = self.unit.scalar.into();
         let lanes = (0..ty.lanes.into()).map(|lane: u32| self.load_scalar(lane * ty.scalar.bytes(), ty.scalar));
         let lanes: Values = lanes.collect();
         self.builder.pack(&lanes)
@@ -204,20 +234,14 @@ impl Place<'_> {
     fn load_scalar(&mut self, at: u32, scalar: Scalar) -> Value {
         let element = self.element(at);
         let mut bits = self.read(element);
-        if scalar.bytes() < self.array.element.bytes() {
+        if scalar.bytes() < self.unit.bytes() {
             let shift = self.shift(at);
             bits = self.builder.binary(Shr, bits, shift);
-            if scalar == Scalar::Bool {
-                let byte = self.builder.binary_int(And, bits, u8::MAX);
-                return self.builder.compare_int(CompareOp::Ne, byte, 0);
-            }
-            return self.builder.cast(bits, scalar);
+            return from_low_bits(self.builder, bits, scalar);
         }
-        if scalar.bytes() > self.array.element.bytes() {
+        if scalar.bytes() > self.unit.bytes() {
             let high = self.load_scalar(at + WORD_BYTES, U32);
-            let [low, high] = [bits, high].map(|word| self.builder.cast(word, Scalar::U64));
-            let high = self.builder.binary_int(Shl, high, 32);
-            bits = self.builder.binary(Or, low, high);
+            bits = join_words(self.builder, bits, high);
         }
         self.builder.bitcast(bits, scalar)
     }
@@ -297,13 +321,15 @@ impl Place<'_> {
 
     /// The index of the element that holds a byte.
     fn element(&mut self, at: u32) -> Value {
-        let size = self.array.element.bytes();
+        let size = self.unit.bytes();
         let unit = if self.steps_by(size) { size } else { 1 };
         let position = self.position(at, unit);
         let element = self.builder.binary_int(Div, position, size / unit);
         match (self.builder.known(element), self.array.len) {
             // An earlier check keeps this from running, but WGSL would refuse it.
-            (Some(index), Some(len)) if index >= len.into() => self.builder.int(U32, 0),
+            (Some(index), Some(len)) if index >= u64::from(len * self.array.element.bytes() / size) => {
+                self.builder.int(U32, 0)
+            }
             _ => element,
         }
     }
@@ -319,11 +345,11 @@ impl Place<'_> {
     }
 
     fn whole(&self) -> Access {
-        Access { memory: self.array.memory, stride: self.array.element.bytes(), offset: 0 }
+        Access { memory: self.array.memory, stride: self.unit.bytes(), offset: 0 }
     }
 
     fn read(&mut self, element: Value) -> Value {
-        self.builder.op(Op::Load(self.whole()), &[element], self.array.element)
+        self.builder.op(Op::Load(self.whole()), &[element], self.unit)
     }
 
     fn write(&mut self, element: Value, value: Value) {
@@ -331,7 +357,8 @@ impl Place<'_> {
     }
 
     fn atomic(&mut self, op: AtomicOp, element: Value, operands: &[Value]) -> Value {
-        self.array.atomic = true;
+        // The report has one atomic word, apart from its array.
+        self.array.atomic = self.array.binding.as_ref().is_none_or(|binding| binding.resource != Resource::Report);
         self.builder.op(Op::Atomic(op, self.whole()), &[&[element], operands].concat(), self.array.element)
     }
 }

@@ -4,6 +4,7 @@
 //! gap, so the writer has only to spell what is left.
 
 mod atomics;
+mod batches;
 mod blocks;
 mod entry;
 mod floats;
@@ -11,55 +12,84 @@ mod integers;
 mod interface;
 mod memory;
 mod program;
+mod refine;
 mod rounding;
+mod specialise;
 mod term;
 mod types;
 mod write;
 
 pub use interface::{Binding, Group, Outcome, Report, Resource, Shader, Window};
+pub use specialise::{Facts, Specialiser};
 pub use write::Trial;
 
 use crate::{Diagnostic, Plan, ir::*};
 
-/// The optional types that an adapter has. Every shader needs 64-bit integers.
+/// What an adapter has, and how far its driver can be trusted. Every shader needs 64-bit integers.
 #[derive(Clone, Copy, Debug)]
 pub struct Features {
-    /// `i16` and `u16`, in buffers too. Without them they are held in 32 bits and packed in words.
+    /// Arrays of `i16` and `u16`. Without them they are packed in words.
     pub int16: bool,
+    /// Arithmetic on those. Without it they are held in 32 bits.
+    pub int16_arithmetic: bool,
     /// `f64`. Without it, a dispatch that uses one is refused.
     pub float64: bool,
     /// Atomics of 64 bits. Without them, a dispatch that uses one is refused.
     pub atomic64: bool,
+    /// An atomic addition of `f32`s that rounds to nearest. Without it, that is a loop.
+    pub atomic_float_add: bool,
+    /// The driver will be told to keep to IEEE 754, and does. Its `fma` is fused, and its estimates are NVIDIA's.
+    pub ieee_floats: bool,
+    /// It runs on the CPU, where a driver may cut loops short, or recompile for the values of uniforms.
+    pub software: bool,
 }
 
 impl Features {
-    /// Whether WGSL has no such integer, so that it is held in a wider one.
-    fn widens(self, scalar: Scalar) -> bool {
+    /// Whether no array can hold such an integer, so that it is packed in words.
+    fn packs(self, scalar: Scalar) -> bool {
         scalar.is_int() && scalar.bytes() < if self.int16 { 2 } else { 4 }
+    }
+
+    /// Whether such an integer is computed in a wider one.
+    fn widens(self, scalar: Scalar) -> bool {
+        self.packs(scalar) || (scalar.is_int() && scalar.bytes() == 2 && !self.int16_arithmetic)
     }
 }
 
 /// Translates each dispatch of a plan whose serial code runs on the device.
 pub fn compile(plan: &Plan, features: Features) -> Result<Vec<Shader>, Diagnostic> {
     let dispatches = plan.dispatches().into_iter();
-    dispatches.map(|(function, dimensions)| translate(plan, function, dimensions.into(), features)).collect()
+    let translated = dispatches.map(|(function, dimensions)| {
+        require_support(plan.module(), function, features)?;
+        Ok(translate(plan.module(), function, dimensions.into(), 1, features))
+    });
+    translated.collect()
 }
 
-fn translate(plan: &Plan, function: FunctionId, dimensions: usize, features: Features) -> Result<Shader, Diagnostic> {
-    let source = &plan.module().functions[function];
-    let mut phases = vec![source];
+fn require_support(module: &Module, function: FunctionId, features: Features) -> Result<(), Diagnostic> {
+    for id in with_phases(module, function) {
+        types::require_features(&module.functions[id], features)?;
+        atomics::require_width(&module.functions[id], features)?;
+    }
+    memory::require_small_locals(module, &module.functions[function])
+}
+
+/// A dispatch's function, and then the phases that it runs.
+fn with_phases(module: &Module, function: FunctionId) -> Vec<FunctionId> {
+    let (source, mut all) = (&module.functions[function], vec![function]);
     source.walk(&source.body.insts, &mut |_, data| {
         if let Op::Threads { function, .. } = data.op {
-            phases.push(&plan.module().functions[function]);
+            all.push(function);
         }
     });
-    for function in phases {
-        types::require_features(function, features)?;
-        atomics::require_width(function, features)?;
-    }
-    memory::require_small_locals(plan.module(), source)?;
+    all
+}
 
-    let mut program = entry::wrap(plan, source, dimensions);
+/// The function runs a gang of `lanes` iterations.
+fn translate(module: &Module, function: FunctionId, dimensions: usize, lanes: u32, features: Features) -> Shader {
+    let source = &module.functions[function];
+    let mut program = entry::wrap(module, source, dimensions, lanes, features);
+    batches::form(&mut program);
     atomics::legalise(&mut program);
     // From here on, every operation is on a scalar or on a vector that WGSL has.
     types::split_long_vectors(&mut program);
@@ -67,12 +97,14 @@ fn translate(plan: &Plan, function: FunctionId, dimensions: usize, features: Fea
     floats::legalise(&mut program);
     integers::legalise(&mut program);
     // Accesses must still have their own types, since those decide how each memory is declared.
-    let arrays = memory::legalise(&mut program, features);
-    types::widen_small_integers(&mut program, features);
+    let arrays = memory::legalise(&mut program);
+    types::widen_small_integers(&mut program);
 
     let group = program.group;
-    Ok(Shader {
+    Shader {
         group,
+        lanes,
+        fast_math: module.options.fast_math,
         shared_bytes: arrays.iter().map(memory::Array::shared_bytes).sum(),
         function,
         name: source.name,
@@ -81,5 +113,5 @@ fn translate(plan: &Plan, function: FunctionId, dimensions: usize, features: Fea
         bindings: arrays.iter().filter_map(|array| array.binding.clone()).collect(),
         results: source.results.len(),
         offsets: program.offsets,
-    })
+    }
 }

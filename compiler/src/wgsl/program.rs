@@ -1,5 +1,6 @@
 //! A shader while it is still IR, and the two things that its passes do: rewrite functions and call routines.
 
+use super::Features;
 use super::interface::{Group, SLOT_BYTES};
 use super::term::Term;
 use crate::{ir::*, passes::Copier};
@@ -11,6 +12,7 @@ use std::cell::RefCell;
 pub struct Site<'a> {
     /// The function that is being copied.
     pub source: &'a Function,
+    pub function: FunctionId,
     pub data: &'a InstData,
     /// As they are in the copy.
     pub operands: &'a [Value],
@@ -23,12 +25,13 @@ impl Site<'_> {
     }
 }
 
-/// The functions of one shader. The module's entry takes the number of its thread.
+/// The functions of one shader. The module's entry takes its workgroup's column and row, and its place in that.
 pub struct Program {
     pub module: Module,
     pub launch: Memory,
     pub report: Memory,
     pub group: Group,
+    pub features: Features,
     /// The slot of the launch buffer at which the slices' offsets start.
     pub offsets: usize,
     /// Each routine, by its name and the types of its parameters and results.
@@ -37,7 +40,7 @@ pub struct Program {
 
 impl Program {
     /// Starts a shader that uses the memories of `plan`, and has no function yet.
-    pub fn new(plan: &Module, launch_slots: usize, report_slots: usize) -> Self {
+    pub fn new(plan: &Module, launch_slots: usize, report_slots: usize, features: Features) -> Self {
         let mut memories = plan.memories.clone();
         let slices = memories.values().filter(|memory| matches!(memory.kind, MemoryKind::Argument { .. })).count();
         let launch = memories.push(slots("launch", MemoryKind::Scratch, launch_slots + slices));
@@ -45,7 +48,8 @@ impl Program {
         let (functions, faults) = (PrimaryMap::new(), PrimaryMap::new());
         let module =
             Module { entry: plan.entry, functions, memories, faults, prints: Vec::new(), options: plan.options };
-        Self { module, launch, report, group: Group::OF_LOOP, offsets: launch_slots, routines: FxHashMap::default() }
+        let (group, routines) = (Group::OF_LOOP, FxHashMap::default());
+        Self { module, launch, report, group, features, offsets: launch_slots, routines }
     }
 
     /// Calls the routine called `name`, which `body` defines the first time that it is given these types.
@@ -114,7 +118,7 @@ impl Program {
             source.body.params.iter().map(|&param| builder.parameter(retype(source.ty(param)))).collect();
         copier.redirect(Label::FUNCTION, Label::FUNCTION);
         copier.region(&mut builder, &source.body, &params, &mut |_, builder, data, operands| {
-            data.regions.is_empty().then(|| hook(self, builder, Site { source, data, operands }))?
+            data.regions.is_empty().then(|| hook(self, builder, Site { source, function: id, data, operands }))?
         });
         self.module.functions[id] = builder.finish(source.results.iter().map(|&ty| retype(ty)).collect());
     }

@@ -70,6 +70,16 @@ impl<'b> Term<'b> {
         self.build(|b| b.binary(op, self.value, other.value))
     }
 
+    /// `self * factor + addend`, rounded once.
+    pub fn mul_add(self, factor: Self, addend: impl Operand<'b>) -> Self {
+        let (operands, ty) = ([self.value, factor.value, addend.beside(self).value], self.ty());
+        self.build(|b| b.op(Op::MulAdd(Fusion::Required), &operands, ty))
+    }
+
+    pub fn estimate(self, function: Estimate) -> Self {
+        self.build(|b| b.op(Op::Estimate(function), &[self.value], Scalar::F32))
+    }
+
     pub fn compare(self, op: CompareOp, other: impl Operand<'b>) -> Self {
         let other = other.beside(self);
         self.build(|b| b.compare(op, self.value, other.value))

@@ -30,13 +30,22 @@ pub fn split_long_vectors(program: &mut Program) {
 
 /// Holds each small integer in 32 bits, with the same value. It needs [`super::integers`] and [`super::memory`] to
 /// have run, so that every operation left gives the right low bits when it is done on the wider type.
-pub fn widen_small_integers(program: &mut Program, features: Features) {
+pub fn widen_small_integers(program: &mut Program) {
+    let features = program.features;
     let widen = |ty: Type| match features.widens(ty.scalar) {
         true => ty.with(Scalar::int(4, ty.scalar.is_signed())),
         false => ty,
     };
     program.retype(widen, |_, builder, site| {
+        if let (Op::Store(_), &[index, wide]) = (&site.data.op, site.operands) {
+            let stored = builder.cast(wide, site.source.ty(site.data.operands[1]).scalar);
+            return Some(builder.inst(site.data.op.clone(), &[index, stored], &[]));
+        }
         let ty = site.result().filter(|ty| features.widens(ty.scalar))?;
+        if let Op::Load(_) = site.data.op {
+            let loaded = builder.op(site.data.op.clone(), site.operands, ty);
+            return Some(one(builder.cast(loaded, widen(ty).scalar)));
+        }
         if let Op::Const(bits) = site.data.op {
             return Some(one(builder.int(widen(ty), ty.scalar.to_int(bits))));
         }

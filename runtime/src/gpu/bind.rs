@@ -36,9 +36,9 @@ impl Gpu {
         if bytes.is_empty() { 0 } else { bytes.start % self.limits.min_storage_buffer_offset_alignment as usize }
     }
 
-    /// The most bytes in one binding. A shader counts them in 32 bits, and a binding has whole words.
+    /// The most bytes in one binding. A shader counts them in 32 bits, and may load whole blocks of words.
     pub(super) fn binding_limit(&self) -> usize {
-        self.limits.max_storage_buffer_binding_size.min(u32::MAX.into()) as usize & !(size_of::<u32>() - 1)
+        self.limits.max_storage_buffer_binding_size.min(u32::MAX.into()) as usize & !(GRAIN - 1)
     }
 }
 

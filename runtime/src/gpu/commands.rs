@@ -32,7 +32,8 @@ pub enum Command {
 pub struct Dispatch {
     pub pipeline: wgpu::ComputePipeline,
     pub group: wgpu::BindGroup,
-    pub workgroups: u32,
+    /// In a row, and how many rows.
+    pub workgroups: [u32; 2],
     pub _blocks: SmallVec<[Block; 4]>,
 }
 
@@ -195,7 +196,7 @@ fn encode_pass(mut pass: wgpu::ComputePass, commands: &[Command]) {
         if let Command::Dispatch { dispatch, offset } = command {
             pass.set_pipeline(&dispatch.pipeline);
             pass.set_bind_group(0, &dispatch.group, &[*offset]);
-            pass.dispatch_workgroups(dispatch.workgroups, 1, 1);
+            pass.dispatch_workgroups(dispatch.workgroups[0], dispatch.workgroups[1], 1);
         }
     }
 }

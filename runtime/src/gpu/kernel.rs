@@ -1,7 +1,8 @@
 //! A kernel's pipelines, and all else that its launches share.
 
 use super::commands::{LAUNCH_SLOTS, MAX_REPORT_SLOTS};
-use super::{Block, Gpu, launch};
+use super::specialised::Family;
+use super::{Block, Gpu, launch, spirv};
 use crate::{Error, backend::Executable, poison::Claims, slice::Slice};
 use lanecast_compiler::Plan;
 use lanecast_compiler::explain::{Explanation, Routine};
@@ -13,7 +14,7 @@ use std::sync::{Arc, OnceLock};
 pub struct Kernel {
     pub gpu: Gpu,
     pub plan: Arc<Plan>,
-    pub pipelines: FxHashMap<FunctionId, Pipeline>,
+    pub families: FxHashMap<FunctionId, Family>,
     pub tables: FxHashMap<Memory, Block>,
 }
 
@@ -34,7 +35,7 @@ pub struct Variant {
 impl Kernel {
     pub fn new(gpu: &Gpu, module: Module) -> Result<Self, Error> {
         let plan = Plan::for_gpu(module, gpu.subgroup)?;
-        let (mut pipelines, mut tables) = (FxHashMap::default(), FxHashMap::default());
+        let (mut families, mut tables) = (FxHashMap::default(), FxHashMap::default());
         for shader in wgsl::compile(&plan, gpu.features)? {
             shader.trials.iter().try_for_each(|trial| gpu.guarded(|| Ok(gpu.try_out(trial)?)))?;
             for binding in &shader.bindings {
@@ -49,9 +50,9 @@ impl Kernel {
                     tables.insert(binding.memory, table?);
                 }
             }
-            pipelines.insert(shader.function, Pipeline::new(gpu, shader)?);
+            families.insert(shader.function, Family::new(Pipeline::new(gpu, shader)?));
         }
-        Ok(Self { gpu: gpu.clone(), plan: Arc::new(plan), pipelines, tables })
+        Ok(Self { gpu: gpu.clone(), plan: Arc::new(plan), families, tables })
     }
 }
 
@@ -63,17 +64,18 @@ impl Executable for Kernel {
     }
 
     fn finish_compiling(&self) -> Result<(), Error> {
-        self.pipelines.values().try_for_each(|pipeline| pipeline.variant(&self.gpu, true).map(drop))
+        self.families.values().try_for_each(|family| family.general.variant(&self.gpu, true).map(drop))
     }
 
     fn explain(&self) -> Result<Explanation, Error> {
-        let shader = |(id, _)| Routine::shader(&self.plan, id, &self.pipelines[&id].shader.source);
-        Ok(Explanation::new(&self.plan, self.plan.dispatches().into_iter().map(shader).collect()))
+        let pipelines = self.plan.dispatches().into_iter().flat_map(|(id, _)| self.families[&id].pipelines());
+        let routines = pipelines.map(|it| Routine::shader(&self.plan, it.shader.function, &it.shader.source));
+        Ok(Explanation::new(&self.plan, routines.collect()))
     }
 }
 
 impl Pipeline {
-    fn new(gpu: &Gpu, shader: Shader) -> Result<Self, Error> {
+    pub fn new(gpu: &Gpu, shader: Shader) -> Result<Self, Error> {
         let count = shader.bindings.iter().filter(|binding| !matches!(binding.resource, Resource::Launch(_))).count();
         let limit = gpu.limits.max_storage_buffers_per_shader_stage as usize;
         if count > limit {
@@ -103,24 +105,41 @@ impl Pipeline {
 
 impl Variant {
     fn new(gpu: &Gpu, shader: &Shader) -> Result<Self, Error> {
-        gpu.guarded(|| Ok(Self::compile(&gpu.device, shader)))
+        gpu.guarded(|| Ok(Self::compile(&gpu.device, shader, &gpu.module(shader)?)))
     }
 
-    fn compile(device: &wgpu::Device, shader: &Shader) -> Self {
+    fn compile(device: &wgpu::Device, shader: &Shader, module: &wgpu::ShaderModule) -> Self {
         let label = Some(shader.name);
         let entries: Vec<_> = (0..).zip(&shader.bindings).map(layout_entry).collect();
         let layout = device.create_bind_group_layout(&wgpu::BindGroupLayoutDescriptor { label, entries: &entries });
         let groups = wgpu::PipelineLayoutDescriptor { label, bind_group_layouts: &[Some(&layout)], immediate_size: 0 };
-        let source = wgpu::ShaderSource::Wgsl(shader.source.as_str().into());
         let compiled = device.create_compute_pipeline(&wgpu::ComputePipelineDescriptor {
             label,
             layout: Some(&device.create_pipeline_layout(&groups)),
-            module: &device.create_shader_module(wgpu::ShaderModuleDescriptor { label, source }),
+            module,
             entry_point: None,
             compilation_options: Default::default(),
             cache: None,
         });
         Self { identity: super::identity(), layout, compiled }
+    }
+}
+
+impl Gpu {
+    fn module(&self, shader: &Shader) -> Result<wgpu::ShaderModule, Error> {
+        let label = Some(shader.name);
+        if !self.features.ieee_floats {
+            let source = wgpu::ShaderSource::Wgsl(shader.source.as_str().into());
+            return Ok(self.device.create_shader_module(wgpu::ShaderModuleDescriptor { label, source }));
+        }
+        let (name, words) = spirv::translate(shader).map_err(|error| self.failure(error))?;
+        let entry =
+            wgpu::PassthroughShaderEntryPoint { name: name.into(), workgroup_size: (shader.group.threads, 1, 1) };
+        let (entry_points, spirv) = (vec![entry].into(), Some(words.into()));
+        let descriptor = wgpu::ShaderModuleDescriptorPassthrough { label, entry_points, spirv, ..Default::default() };
+        // SAFETY: naga has validated the shader, the compiler has kept to the adapter's features, and the layout is made
+        // from the same bindings.
+        Ok(unsafe { self.device.create_shader_module_passthrough(descriptor) })
     }
 }
 

@@ -4,6 +4,7 @@ use super::bind::View;
 use super::commands::Dispatch;
 use super::kernel::{Kernel, Pipeline};
 use super::memory::{STORAGE, block_of};
+use super::specialised::Request;
 use super::{Block, queue::Queue};
 use crate::{Error, slice::Slice};
 use lanecast_compiler::interpret::{Effects, Faulted, Interpreter, Scalars};
@@ -58,24 +59,27 @@ impl Effects for Launch<'_, '_, '_> {
     type Error = Stop;
 
     fn dispatch(&mut self, function: FunctionId, bounds: &[u64], arguments: &[u64]) -> Result<Scalars, Stop> {
-        let (gpu, pipeline) = (&self.kernel.gpu, &self.kernel.pipelines[&function]);
+        let (gpu, family) = (&self.kernel.gpu, &self.kernel.families[&function]);
         let lead = |slice: &Slice| slice.owner.map_or(0, |owner| gpu.lead(&owner.region.bytes) as u64);
         let offsets: Scalars = self.slices.iter().map(lead).collect();
-        self.queue.log.runner.want_report(pipeline.shader.report_slots());
-        for window in Window::cover(bounds, pipeline.shader.group, gpu.limits.max_compute_workgroups_per_dimension) {
-            let dispatch = self.bind(pipeline, window.groups())?;
-            self.queue.dispatch(dispatch, |ticket| pipeline.shader.slots(&window, arguments, &offsets, ticket))?;
+        let general = &family.general.shader;
+        self.queue.log.runner.want_report(general.report_slots());
+        for (pipeline, bounds) in family.choose(self.kernel, &Request { bounds, arguments, offsets: &offsets })? {
+            for window in Window::cover(&bounds, general.group, gpu.limits.max_compute_workgroups_per_dimension) {
+                let dispatch = self.bind(&pipeline, window.groups())?;
+                self.queue.dispatch(dispatch, |ticket| pipeline.shader.slots(&window, arguments, &offsets, ticket))?;
+            }
         }
-        if pipeline.shader.results == 0 {
+        if general.results == 0 {
             return Ok(Scalars::new());
         }
         self.queue.settle()?;
-        Ok(Report(self.queue.log.runner.report()).results(&pipeline.shader))
+        Ok(Report(self.queue.log.runner.report()).results(general))
     }
 }
 
 impl Launch<'_, '_, '_> {
-    fn bind(&mut self, pipeline: &Pipeline, workgroups: u32) -> Result<Dispatch, Error> {
+    fn bind(&mut self, pipeline: &Pipeline, workgroups: [u32; 2]) -> Result<Dispatch, Error> {
         let (mut views, mut written) = (SmallVec::<[View; 8]>::new(), SmallVec::<[bool; 8]>::new());
         for binding in &pipeline.shader.bindings {
             let Some(view) = self.view(binding)? else { continue };

@@ -7,6 +7,8 @@ mod kernel;
 mod launch;
 mod memory;
 mod queue;
+mod specialised;
+mod spirv;
 #[cfg(test)]
 mod tests;
 mod trial;
@@ -15,12 +17,14 @@ pub use memory::Block;
 
 use crate::backend::{Adapter, Backend, Executable};
 use crate::{Error, pool::Pool, timer::Clock};
-use lanecast_compiler::front::Audience;
+use lanecast_compiler::front::{Arithmetic, Audience};
 use lanecast_compiler::{ir::Module, wgsl};
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, Mutex, OnceLock};
 use wgpu::{DeviceType, Features};
+
+const NVIDIA: u32 = 0x10de;
 
 /// Whether a driver that runs on the CPU will do.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -38,6 +42,7 @@ pub struct Gpu {
     /// How many lanes its subgroups have, if it has those and that is always the same.
     subgroup: Option<u32>,
     limits: wgpu::Limits,
+    policy: specialised::Policy,
     description: Arc<str>,
     log: Arc<Mutex<queue::Log>>,
     pool: Pool<memory::GpuBlock>,
@@ -62,6 +67,7 @@ impl Gpu {
         let adapter = adapters.iter().find(|adapter| adapter.features().contains(Features::SHADER_INT64));
         let adapter = adapter.ok_or_else(|| unavailable(format!("{} has no 64-bit integers", describe(best))))?;
 
+        let policy = specialised::Policy::from_environment().map_err(unavailable)?;
         let request = adapter.request_device(&wgpu::DeviceDescriptor {
             label: Some("lanecast"),
             required_features: adapter.features()
@@ -70,6 +76,8 @@ impl Gpu {
                     | Features::SHADER_F64
                     | Features::SUBGROUP
                     | Features::SHADER_INT64_ATOMIC_ALL_OPS
+                    | Features::SHADER_FLOAT32_ATOMIC
+                    | Features::PASSTHROUGH_SHADERS
                     | Features::TIMESTAMP_QUERY),
             required_limits: adapter.limits(),
             ..Default::default()
@@ -79,19 +87,26 @@ impl Gpu {
         let noted = Arc::clone(&loss);
         device.set_device_lost_callback(move |_, reason| _ = noted.set(reason));
         let has = |feature| device.features().contains(feature);
+        let info = adapter.get_info();
+        let ieee_floats = has(Features::PASSTHROUGH_SHADERS) && is_known_to_keep_to_ieee(&info);
         let features = wgsl::Features {
             int16: has(Features::SHADER_I16),
+            // NVIDIA's is slower than that of 32 bits, and swaps bytes wrongly.
+            int16_arithmetic: info.vendor != NVIDIA,
             float64: has(Features::SHADER_F64),
             atomic64: has(Features::SHADER_INT64_ATOMIC_ALL_OPS),
+            atomic_float_add: ieee_floats && has(Features::SHADER_FLOAT32_ATOMIC),
+            ieee_floats,
+            software: info.device_type == DeviceType::Cpu,
         };
-        let wgpu::AdapterInfo { subgroup_min_size, subgroup_max_size, .. } = adapter.get_info();
+        let wgpu::AdapterInfo { subgroup_min_size, subgroup_max_size, .. } = info;
         let subgroup = (has(Features::SUBGROUP) && subgroup_min_size == subgroup_max_size).then_some(subgroup_min_size);
         let scope = device.push_error_scope(wgpu::ErrorFilter::OutOfMemory);
         let log = Arc::new(Mutex::new(queue::Log::new(commands::Runner::new(&device))));
         pollster::block_on(scope.pop()).map_or(Ok(()), |error| Err(unavailable(error.to_string())))?;
         let (limits, description) = (device.limits(), describe(adapter).into());
         let (pool, clock) = Default::default();
-        Ok(Self { device, queue, features, subgroup, limits, description, log, pool, clock, loss })
+        Ok(Self { device, queue, features, subgroup, limits, policy, description, log, pool, clock, loss })
     }
 
     /// Runs `work`, and turns what wgpu reports meanwhile into an error. Outside this, wgpu would panic. Its error scopes
@@ -127,7 +142,7 @@ impl Backend for Gpu {
     }
 
     fn audience(&self) -> Audience {
-        Audience::Gpu
+        Audience::Gpu(if self.features.ieee_floats { Arithmetic::Fused } else { Arithmetic::Plain })
     }
 
     fn adapter(&self) -> Option<&dyn Adapter> {
@@ -139,6 +154,13 @@ impl Backend for Gpu {
 fn identity() -> u64 {
     static NEXT: AtomicU64 = AtomicU64::new(0);
     NEXT.fetch_add(1, Ordering::Relaxed)
+}
+
+/// Vulkan lets any driver promise this, and Mesa's has been seen to fold `x * 0.0` regardless. So only a driver that has
+/// passed the conformance suite is believed: NVIDIA's own, from version 580 on.
+fn is_known_to_keep_to_ieee(info: &wgpu::AdapterInfo) -> bool {
+    let version = info.driver_info.split('.').next().and_then(|major| major.parse::<u32>().ok());
+    info.backend == wgpu::Backend::Vulkan && info.driver == "NVIDIA" && version >= Some(580)
 }
 
 /// Lower is likely to be faster.

@@ -16,6 +16,10 @@ use std::sync::{Arc, MutexGuard, PoisonError};
 
 /// The commands in one submission. Fewer would cost the host more, and more would leave the adapter idle.
 const BATCH: usize = 64;
+/// A dispatch of this many workgroups keeps an adapter busy for as long as a submission takes. It is not kept waiting
+/// for a whole batch, but only until the queue is this many times as long as what has been submitted.
+const BUSY_GROUPS: u32 = 4096;
+const BATCH_GROWTH: usize = 4;
 /// The host waits at this many jobs or commands, which bounds the log and the time that a replay takes.
 const MAX_LOGGED: usize = 1024;
 /// It also waits after allocating this much, since the log keeps dropped buffers from being reused.
@@ -119,13 +123,17 @@ impl Queue<'_> {
 
     /// Queues a shader. `slots` gives its launch buffer, from the job's ticket.
     pub fn dispatch(&mut self, dispatch: Dispatch, slots: impl Fn(u32) -> Scalars) -> Result<(), Error> {
-        loop {
+        let is_large = dispatch.workgroups.iter().product::<u32>() >= BUSY_GROUPS;
+        let offset = loop {
             let slots = slots(self.log.jobs.len() as u32);
             match self.log.runner.place(&slots) {
-                Some(offset) => return self.push(Command::Dispatch { dispatch, offset }),
+                Some(offset) => break offset,
                 None => self.settle()?,
             }
-        }
+        };
+        self.push(Command::Dispatch { dispatch, offset })?;
+        let is_due = self.log.commands.len() > BATCH_GROWTH * self.log.submitted;
+        if is_large && is_due && !self.gpu.clock.is_running() { self.flush() } else { Ok(()) }
     }
 
     pub fn push(&mut self, command: Command) -> Result<(), Error> {

@@ -13,7 +13,7 @@ fn label(planes: usize, rows: usize, columns: usize, out: &mut [u8]) {
 #[test]
 fn any_dimension_may_need_more_than_65535_groups() {
     let Some(gpu) = gpu() else { return };
-    let long = 65_535 * 128 + 3;
+    let long = 65_535 * 256 + 3;
     for (planes, rows, columns) in [(1, 1, long), (1, long, 1), (long, 1, 1), (3, 2000, 1500)] {
         let len = planes * rows * columns;
         let (mut got, mut wanted) = (vec![255; len], vec![255; len]);
@@ -24,13 +24,13 @@ fn any_dimension_may_need_more_than_65535_groups() {
 }
 
 #[test]
-fn a_fault_past_the_first_window_names_its_iteration() {
+fn a_fault_past_the_first_row_of_groups_names_its_iteration() {
     let Some(gpu) = gpu() else { return };
-    let Err(Error::Fault(fault)) = label::launch(&gpu, 3, 2000, 1500, &mut vec![0; 8_999_999]) else {
+    let Err(Error::Fault(fault)) = label::launch(&gpu, 3, 4000, 1500, &mut vec![0; 17_999_999]) else {
         panic!("no fault")
     };
-    assert_eq!(fault.iteration, [2, 1999, 1500]);
-    assert_eq!(fault.message, "index out of bounds: the len is 8999999 but the index is 8999999");
+    assert_eq!(fault.iteration, [2, 3999, 1500]);
+    assert_eq!(fault.message, "index out of bounds: the len is 17999999 but the index is 17999999");
 }
 
 #[device]

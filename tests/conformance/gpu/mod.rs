@@ -1,7 +1,9 @@
 //! What only a GPU can get wrong.
 
 mod drivers;
+mod large;
 mod launches;
+mod rounding;
 mod shaders;
 
 use lanecast::Device;

@@ -7,6 +7,11 @@ fn gpu() -> Option<Device> {
     super::gpu().map(|_| Device::gpu().unwrap())
 }
 
+/// The text depends on what the adapter has.
+fn is_lavapipe(gpu: &Device) -> bool {
+    gpu.adapter().is_some_and(|adapter| adapter.contains("llvmpipe"))
+}
+
 #[kernel]
 fn saxpy(a: f32, x: &[f32], y: &mut [f32]) {
     for i in parallel(0..y.len()) {
@@ -20,7 +25,9 @@ fn arithmetic() {
     let mut y = [1.0, 2.0];
     saxpy::launch(&gpu, 3.0, &[10.0, 20.0], &mut y).unwrap();
     assert_eq!(y, [31.0, 62.0]);
-    insta::assert_snapshot!(saxpy::explain(&gpu).unwrap().wgsl());
+    if is_lavapipe(&gpu) {
+        insta::assert_snapshot!(saxpy::explain(&gpu).unwrap().wgsl());
+    }
 }
 
 #[kernel]
@@ -45,7 +52,9 @@ fn loops_and_bytes() {
     let mut factors = [9; 3];
     least_factors::launch(&gpu, &[35, 13, 121], &mut factors).unwrap();
     assert_eq!(factors, [5, 0, 11]);
-    insta::assert_snapshot!(least_factors::explain(&gpu).unwrap().wgsl());
+    if is_lavapipe(&gpu) {
+        insta::assert_snapshot!(least_factors::explain(&gpu).unwrap().wgsl());
+    }
 }
 
 #[kernel]
@@ -61,7 +70,7 @@ fn short4_is_a_native_vector_where_there_is_one() {
     let mut samples = [short4::new(1, -2, 20_000, 4)];
     double::launch(&gpu, &mut samples).unwrap();
     assert_eq!(samples, [short4::new(2, -4, -25_536, 8)]);
-    if gpu.adapter().is_some_and(|adapter| adapter.contains("llvmpipe")) {
+    if is_lavapipe(&gpu) {
         let shader = double::explain(&gpu).unwrap().wgsl();
         assert!(shader.contains("samples_1: array<vec4<i16>>"), "{shader}");
     }
@@ -100,5 +109,8 @@ fn lane_wise_methods_stay_whole_vectors() {
     assert_eq!(out, [int4::new(3, 8, -4, -4)]);
     let shader = shade::explain(&gpu).unwrap().wgsl();
     // The launch's own words are in vectors too.
-    assert_eq!(shader.lines().find(|line| line.contains(".w") && !line.contains("launch")), None);
+    assert_eq!(
+        shader.lines().find(|line| line.contains(".w") && !line.contains("launch") && !line.contains("report")),
+        None
+    );
 }

@@ -12,6 +12,7 @@ use crate::ir::*;
 use crate::lanes::{retreat::Retreat, shapes::*};
 use BinaryOp::*;
 use cranelift_entity::EntitySet;
+pub use ranges::binary as binary_range;
 use ranges::{Range, Ranges, fits, hull, keeps_low_bits};
 use rustc_hash::FxHashMap;
 

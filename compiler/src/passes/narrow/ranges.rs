@@ -199,7 +199,8 @@ pub fn keeps_low_bits(op: &Op) -> bool {
     matches!(op, Op::Binary(Add | Sub | Mul | And | Or | Xor | Shl) | Op::Unary(UnaryOp::Neg | UnaryOp::Not))
 }
 
-fn binary(op: BinaryOp, scalar: Scalar, (a, b): Range, (c, d): Range) -> Option<Range> {
+/// The range that `op` would give if nothing wrapped.
+pub fn binary(op: BinaryOp, scalar: Scalar, (a, b): Range, (c, d): Range) -> Option<Range> {
     let corners = |f: &dyn Fn(i128, i128) -> i128| hull([f(a, c), f(a, d), f(b, c), f(b, d)].map(|x| (x, x)));
     let is_shift = c >= 0 && d < scalar.bits().into();
     Some(match op {

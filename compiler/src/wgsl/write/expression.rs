@@ -109,9 +109,12 @@ pub fn pure(function: &Function, data: &InstData, operands: &[&Expression]) -> E
         }
         Op::Binary(op) => infix(symbol(op)),
         Op::Compare(CompareOp::Eq) => infix("=="),
+        // SPIR-V has two meanings for `!=` of a NaN.
+        Op::Compare(CompareOp::Ne) if from.scalar.is_float() => infix("==").not(),
         Op::Compare(CompareOp::Ne) => infix("!="),
         Op::Compare(CompareOp::Lt) => infix("<"),
         Op::Compare(CompareOp::Le) => infix("<="),
+        Op::Estimate(function) => call(estimate_name(function)),
         Op::MulAdd(_) => call("fma"),
         Op::Select => Expression::call("select", operands.iter().rev().copied()),
         // When size and sign change at once, naga's SPIR-V extends by the new sign, where Rust goes by the old.
@@ -125,6 +128,18 @@ pub fn pure(function: &Function, data: &InstData, operands: &[&Expression]) -> E
         Op::Extract(lane) if from.lanes > MAX_LANES => Expression::primary(format!("{}[{lane}]", operands[0])),
         Op::Extract(lane) => Expression::primary(format!("{}.{}", operands[0], component(lane))),
         ref op => unreachable!("{op} in a shader"),
+    }
+}
+
+pub fn estimate_name(function: Estimate) -> &'static str {
+    match function {
+        Estimate::Exp => "exp",
+        Estimate::Exp2 => "exp2",
+        Estimate::Ln => "log",
+        Estimate::Log2 => "log2",
+        Estimate::Sin => "sin",
+        Estimate::Cos => "cos",
+        Estimate::InverseSqrt => "inverseSqrt",
     }
 }
 

@@ -6,7 +6,6 @@
 use super::expression::{self, Expression, component, type_name};
 use super::{Globals, Names};
 use crate::ir::*;
-use crate::wgsl::{Binding, Resource};
 use cranelift_entity::SecondaryMap;
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -56,12 +55,18 @@ pub fn write(globals: &Globals, names: Names, id: FunctionId) -> String {
         text,
         depth: 1,
     };
-    function.walk(&function.body.insts, &mut |_, data| data.uses().for_each(|value| writer.uses[value] += 1));
+    let (end, mut returns) = (Target::Break(Label::FUNCTION), 0);
+    function.walk(&function.body.insts, &mut |_, data| {
+        data.uses().for_each(|value| writer.uses[value] += 1);
+        returns += data.regions.iter().flat_map(|region| &region.exit).filter(|exit| exit.target == end).count();
+    });
     function.body.exit.iter().flat_map(|exit| &exit.values).for_each(|&value| writer.uses[value] += 1);
 
     let params = if id == globals.program.module.entry {
-        writer.expressions[function.body.params[0]] = Expression::primary("thread.x".into());
-        "@builtin(global_invocation_id) thread: vec3<u32>".into()
+        for (&param, text) in function.body.params.iter().zip(["group.x", "group.y", "invocation"]) {
+            writer.expressions[param] = Expression::primary(text.into());
+        }
+        "@builtin(workgroup_id) group: vec3<u32>, @builtin(local_invocation_index) invocation: u32".into()
     } else {
         let declare = |&param: &Value| format!("{}: {}", writer.define(param), type_name(function.ty(param)));
         function.body.params.iter().map(declare).collect::<Vec<_>>().join(", ")
@@ -71,12 +76,8 @@ pub fn write(globals: &Globals, names: Names, id: FunctionId) -> String {
         [ty] => format!(" -> {}", type_name(ty)),
         _ => unreachable!("a shader's function has several results"),
     };
-    let (end, mut returns) = (Target::Break(Label::FUNCTION), 0);
-    function.walk(&function.body.insts, &mut |_, data| {
-        returns += data.regions.iter().flat_map(|region| &region.exit).filter(|exit| exit.target == end).count();
-    });
     let natural = function.results.is_empty().then_some(end);
-    if natural.is_some() && returns > MAX_BARE_RETURNS {
+    if globals.program.features.software && natural.is_some() && returns > MAX_BARE_RETURNS {
         writer.braces("loop", |this| {
             this.region(&function.body, natural);
             // A driver would unroll a loop that it could see ends here.
@@ -142,9 +143,7 @@ impl Writer<'_> {
         let (expression, may_move) = match data.op {
             Op::Cold => return,
             Op::Barrier(scope) => {
-                let is_written = |binding: &Binding| binding.written && binding.resource != Resource::Report;
-                let mut bindings = self.globals.arrays.values().filter_map(|(_, array)| array.binding.as_ref());
-                if scope != BarrierScope::Internal && bindings.any(is_written) {
+                if scope != BarrierScope::Internal {
                     self.line("storageBarrier();");
                 }
                 return self.line("workgroupBarrier();");
@@ -185,11 +184,15 @@ impl Writer<'_> {
         });
     }
 
-    /// The launch's first word. It is its own index, since older lavapipe recompiles a shader with the values of the
-    /// uniforms that it reads at fixed places.
+    /// The launch's first word. Older lavapipe recompiles a shader with the values of the uniforms that it reads at
+    /// fixed places, so there it is its own index.
     fn hidden_zero(&self) -> String {
         let (launch, _) = &self.globals.arrays[&self.globals.program.launch];
-        format!("{launch}[{launch}[0].x].x")
+        if self.globals.program.features.software {
+            format!("{launch}[{launch}[0].x].x")
+        } else {
+            format!("{launch}[0].x")
+        }
     }
 
     /// Also says whether the memory is constant.
@@ -199,6 +202,14 @@ impl Writer<'_> {
             Some(0) if memory == self.globals.program.launch => self.hidden_zero(),
             Some(word) if memory == self.globals.program.launch => {
                 format!("{name}[{}].{}", word / 4, component(word as u8 % 4))
+            }
+            Some(0) if memory == self.globals.program.report => format!("{name}.claim"),
+            Some(word) if memory == self.globals.program.report && array.is_written() => {
+                format!("{name}.words[{}]", word - 1)
+            }
+            _ if data.results.first().is_some_and(|&loaded| self.function.ty(loaded) != array.element) => {
+                let (word, lanes) = (&self.expressions[data.operands[0]], array.element.lanes);
+                format!("{name}[{word} >> {}u][{word} & {}u]", lanes.ilog2(), lanes - 1)
             }
             _ => format!("{name}[{}]", self.expressions[data.operands[0]].text),
         };

@@ -5,6 +5,7 @@ mod function;
 mod names;
 mod own;
 
+pub use expression::estimate_name;
 pub use own::{Trial, trials};
 
 use super::{Resource, memory::Array, program::Program};
@@ -31,6 +32,9 @@ pub fn shader(program: &Program, arrays: &[Array]) -> String {
     let mut bindings = 0..;
     for array in arrays {
         let name = names.fresh(module.memories[array.memory].name);
+        if array.memory == program.report && array.is_written() {
+            text += "struct Report { claim: atomic<u32>, words: array<u32> }\n";
+        }
         if array.binding.is_some() {
             text += &format!("@group(0) @binding({}) ", bindings.next().expect("an endless range"));
         }
@@ -71,6 +75,7 @@ fn declaration(name: &str, array: &Array) -> String {
         None => "private",
         Some(binding) => match binding.resource {
             Resource::Launch(bytes) => return format!("var<uniform> {name}: array<vec4<u32>, {}>;\n", bytes / 16),
+            Resource::Report if binding.written => return format!("var<storage, read_write> {name}: Report;\n"),
             _ if binding.written => "storage, read_write",
             _ => "storage, read",
         },

@@ -134,6 +134,27 @@ fn an_adapter_without_16_bit_integers_gives_the_same() {
 }
 
 #[test]
+fn arrays_of_16_bit_integers_need_no_arithmetic_on_them() {
+    let Some(gpu) = gpu(|features| features.int16_arithmetic = false) else { return };
+    [I16.times(1), U16.times(4)].into_iter().for_each(|ty| check(&gpu, ty, None));
+}
+
+/// Floats are left out, since few drivers keep to what this asks of them.
+#[test]
+fn a_shader_that_is_passed_through_runs() {
+    let Some(mut gpu) = gpu(|_| {}) else { return };
+    gpu.features.ieee_floats = gpu.description.ends_with("Vulkan");
+    check(&gpu, U32.into(), None);
+}
+
+#[test]
+fn a_loop_may_need_several_dispatches() {
+    let Some(mut gpu) = gpu(|_| {}) else { return };
+    gpu.limits.max_compute_workgroups_per_dimension = 3;
+    check(&gpu, U8.into(), None);
+}
+
+#[test]
 fn an_adapter_without_f64_refuses_it() {
     let Some(gpu) = gpu(|features| features.float64 = false) else { return };
     let error = gpu.compile(module(F64.into(), &[(Op::Cast, 1, F32)], None)).err().unwrap();
