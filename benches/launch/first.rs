@@ -71,11 +71,12 @@ macro_rules! shapes {
     };
 }
 
-const SHAPES: [(&str, [Launch; 3]); 8] = shapes! {
+const SHAPES: [(&str, [Launch; 3]); 9] = shapes! {
     (x, k, i, data, out)
     "straight code": parallel { x = x * 0.5 + k as f32; }
     "checked loads": parallel { x += data[i + k]; }
     "branches": parallel { if x > k as f32 { x = (x * 0.5).sqrt() / 3.0; } else { x += data[k]; } }
+    "invariants": parallel { if x > (data.len() + k) as f32 { x += data[i + k]; } }
     "loops": parallel { while x > k as f32 + 1.0 { x *= 0.5; } x += 9.0; }
     "maths calls": parallel { x = (x * 0.001).exp(); }
     "stores": parallel { x += out[i]; if x > k as f32 { out[i] = x * 0.25; } }

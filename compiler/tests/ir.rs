@@ -212,3 +212,23 @@ fn a_gpu_with_no_wide_atomics_refuses_them() {
     assert!(compile(U32).is_ok());
     assert!(compile(U64).err().unwrap().message.contains("no 64-bit atomics"));
 }
+
+#[test]
+fn only_so_many_values_leave_a_long_loop() {
+    let [short, long, longer] = [200, 3000, 6000].map(|invariants| {
+        let mut builder = Builder::new("sum");
+        let (uniform, end) = (builder.parameter(U64), builder.parameter(U64));
+        let (label, params) = builder.open_loop(&[uniform]);
+        let sum = (2..2 + invariants).fold(params[0], |sum, factor| {
+            let invariant = builder.binary_int(Mul, uniform, factor);
+            builder.binary(Xor, sum, invariant)
+        });
+        let is_done = builder.compare(CompareOp::Eq, sum, end);
+        builder.exit_if(is_done, Target::Break(Label::FUNCTION), &[]);
+        builder.continue_to(label, &[sum]);
+        builder.close();
+        let function = builder.finish(Vec::new());
+        function.body.insts.iter().filter(|&&inst| function[inst].op == Op::Binary(Mul)).count()
+    });
+    assert!(short == 200 && long < 1000 && long == longer, "{short}, {long}, {longer}");
+}

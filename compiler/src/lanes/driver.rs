@@ -86,6 +86,8 @@ impl Rows<'_, '_> {
 
     fn general_row(&mut self, start: Value, end: Value) {
         let (iteration, gang) = self.prepare(self.source, false);
+        // A phase's general code is compiled whether or not it is needed, so it is kept short.
+        let gang = if self.id.is_none() { gang.narrowest() } else { gang };
         self.masked_gangs(&iteration, gang, start, end, None);
     }
 

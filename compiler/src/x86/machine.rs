@@ -54,7 +54,7 @@ pub struct Step {
 }
 
 pub fn step<const N: usize>(code: Code, args: [Arg; N]) -> Step {
-    Step { code, args: args.into_iter().collect() }
+    Step { code, args: SmallVec::from_slice(&args) }
 }
 
 /// What a group does besides writing its registers.
@@ -80,7 +80,8 @@ pub struct Group {
 impl Group {
     /// `fixed` are the operands that must be in particular registers.
     pub fn new(steps: impl IntoIterator<Item = Step>, fixed: &[Operand], role: Role) -> Self {
-        let mut group = Self { steps: steps.into_iter().collect(), operands: fixed.into(), role };
+        let mut group = Self { steps: SmallVec::new(), operands: SmallVec::from_slice(fixed), role };
+        steps.into_iter().for_each(|step| group.steps.push(step));
         // A later step may read what an earlier one's result must not have replaced.
         let write = if group.steps.len() > 1 { Operand::reg_def_at_start } else { Operand::reg_def };
         let operands = &mut group.operands;

@@ -185,7 +185,8 @@ impl Selector<'_> {
             });
         }
 
-        let (mut groups, mut blocks) = (Vec::new(), Vec::<BasicBlock>::new());
+        let mut groups = Vec::with_capacity(started.iter().map(|((_, groups), _)| groups.len()).sum());
+        let mut blocks = Vec::<BasicBlock>::with_capacity(started.len());
         for ((block, reversed), _) in started {
             let successors = block.successors.iter().map(|made| numbers[made.index()]).collect();
             blocks.push(BasicBlock { first_group: groups.len(), successors, ..block });
@@ -234,7 +235,9 @@ impl Selector<'_> {
     /// Adds `code`, with the first `bytes` of a new register as its first operand.
     pub fn emit_sized(&mut self, class: RegClass, bytes: u32, code: Code, args: &[Arg]) -> VReg {
         self.compute(class, |result| {
-            [Step { code, args: [Arg::Write(result, bytes)].iter().chain(args).copied().collect() }]
+            let mut step = step(code, [Arg::Write(result, bytes)]);
+            step.args.extend_from_slice(args);
+            [step]
         })
     }
 

@@ -10,6 +10,10 @@ pub(super) struct Frame {
     pub op: Op,
     operands: Values,
     location: Location,
+    /// How many instructions the function had when this was opened.
+    pub first_inst: usize,
+    /// How many instructions with operands it has been given.
+    pub computations: usize,
     /// The region being built.
     pub region: Region,
     pub scope: Scope,
@@ -25,8 +29,21 @@ pub(super) struct Frame {
 
 impl Frame {
     pub fn new(op: Op, operands: Values, scope: Scope, reachable: bool) -> Self {
-        let (location, region, facts, breaks) = Default::default();
-        Self { op, operands, location, region, scope, reachable, cold: false, facts, first_arm: None, breaks }
+        let (location, first_inst, computations, region, facts, breaks) = Default::default();
+        Self {
+            op,
+            operands,
+            location,
+            first_inst,
+            computations,
+            region,
+            scope,
+            reachable,
+            cold: false,
+            facts,
+            first_arm: None,
+            breaks,
+        }
     }
 }
 
@@ -188,7 +205,7 @@ impl Builder {
         self.labels += 1;
         let operands = self.refined(operands);
         let frame = Frame::new(op(label), operands, self.scopes.open(Depth(self.frames.len())), self.is_reachable());
-        self.frames.push(Frame { location: self.location, ..frame });
+        self.frames.push(Frame { location: self.location, first_inst: self.function.insts.len(), ..frame });
         let params: Values = params.iter().map(|&ty| self.value(ty, None, self.depth())).collect();
         self.frame_mut().region.params = params.clone();
         (label, params)

@@ -15,6 +15,10 @@ use scope::{Scope, Scopes};
 use smallvec::smallvec;
 use std::hash::{Hash, Hasher};
 
+/// In instructions.
+const LONG_LOOP: usize = 1024;
+const MUCH_BEFORE_A_LOOP: usize = 128;
+
 /// How many constructs are open around a point. It names one of the open regions.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Depth(usize);
@@ -234,6 +238,7 @@ impl Builder {
 
     fn append(&mut self, depth: Depth, op: Op, operands: Values, results: &[Type], regions: Vec<Region>) -> Values {
         let inst = self.function.insts.next_key();
+        self.frames[depth.0].computations += usize::from(!operands.is_empty());
         let results = match *results {
             [ty] => one(self.value(ty, Some(inst), depth)),
             _ => results.iter().map(|&ty| self.value(ty, Some(inst), depth)).collect(),
@@ -266,10 +271,12 @@ impl Builder {
         let Some(Depth(innermost)) = depths.max() else { return Depth(0) };
         let inside = self.frames.iter().enumerate().skip(innermost + 1).rev();
         let crossed = inside.take_while(|(_, frame)| !frame.cold && !matches!(frame.op, Op::Parallel(_)));
-        crossed
-            .filter(|(_, frame)| matches!(frame.op, Op::Loop(_)))
-            .last()
-            .map_or(self.depth(), |(at, _)| Depth(at - 1))
+        let loops = crossed.filter(|(_, frame)| matches!(frame.op, Op::Loop(_)));
+        // Allocating registers takes time for each value in each block that it lives through, and so many would only be
+        // spilled. So once there is much before the outermost loop, a value leaves only the short ones.
+        let is_short = |(_, frame): &(usize, &Frame)| self.function.insts.len() - frame.first_inst <= LONG_LOOP;
+        let outermost = loops.clone().last().filter(|&(at, _)| self.frames[at - 1].computations <= MUCH_BEFORE_A_LOOP);
+        outermost.or_else(|| loops.take_while(is_short).last()).map_or(self.depth(), |(at, _)| Depth(at - 1))
     }
 
     fn read(&mut self, state: State, op: Op, operands: Values, ty: Type) -> Value {
