@@ -202,7 +202,7 @@ fn wait_until(patience: Nanos, holds: impl Fn() -> bool) -> bool {
         match clock::since(start) {
             waited if waited >= patience => return false,
             ..5_000 => std::hint::spin_loop(),
-            ..2_000_000 => thread::yield_now(),
+            5_000..2_000_000 => thread::yield_now(),
             _ => thread::sleep(Duration::from_micros(100)),
         }
     }
