@@ -2,7 +2,7 @@
 //!
 //! Each result passes through `exact`, which adds a zero to its bits that the driver cannot see is one, so no algebra
 //! reaches across it. Whatever depends on NaN tests the bits instead. With `fast_math` only the second is done.
-//! A driver that keeps to IEEE 754 when asked needs neither, and rounds all but `sqrt` correctly.
+//! A driver that keeps to IEEE 754 when asked needs neither, and rounds a quotient of `f32`s correctly.
 
 use super::interface::launch;
 use super::program::{Program, Site, lane_by_lane, load_slot, one};
@@ -72,11 +72,18 @@ fn for_trusted(program: &mut Program, builder: &mut Builder, site: &Site, ty: Ty
     match site.data.op {
         // As arithmetic, these flush a subnormal and leave the sign of a NaN alone.
         Op::Unary(UnaryOp::Abs | UnaryOp::Neg) if is_seen => Some(arithmetic(program, builder, site, ty)),
-        Op::Unary(UnaryOp::Sqrt) if ty.scalar == Scalar::F32 && !program.module.options.fast_math => {
-            Some(lane_by_lane(builder, site.operands, ty.lanes, |builder, lane| {
-                program.formula(builder, "square_root", lane, Scalar::F32.into(), refine::square_root)
-            }))
+        _ if program.module.options.fast_math => None,
+        Op::Binary(BinaryOp::Div) | Op::Unary(UnaryOp::Sqrt) if ty.scalar == Scalar::F64 => {
+            Some(arithmetic(program, builder, site, ty))
         }
+        // Vulkan would let a constant divisor become a reciprocal.
+        Op::Binary(BinaryOp::Div) if builder.unpack(site.operands[1]).iter().any(|&it| builder.known(it).is_some()) => {
+            let divisor = exact(program, builder, site.operands[1]);
+            Some(builder.binary(BinaryOp::Div, site.operands[0], divisor))
+        }
+        Op::Unary(UnaryOp::Sqrt) => Some(lane_by_lane(builder, site.operands, ty.lanes, |builder, lane| {
+            program.formula(builder, "square_root", lane, Scalar::F32.into(), refine::square_root)
+        })),
         _ => None,
     }
 }

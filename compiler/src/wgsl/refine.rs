@@ -17,3 +17,28 @@ pub fn square_root([a]: [Term; 1]) -> Term {
     let root = root.unless(!root.equals(root) & !square.below(0), square).named("root");
     root.unless(is_tiny, root * power_of_two(-48))
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::ir::{BinaryOp, Op, UnaryOp};
+    use crate::wgsl::rounding::tests::{evaluate, routine};
+    use crate::{passes::rewrite, wgsl::program::one};
+
+    #[test]
+    fn roots_of_every_size_are_correctly_rounded() {
+        let with_best_estimate = rewrite(&routine(Scalar::F32, square_root), |_, builder, data, operands| {
+            matches!(data.op, Op::Estimate(_)).then(|| {
+                let (square, unit) = (builder.cast(operands[0], Scalar::F64), builder.float(Scalar::F64, 1.0));
+                let root = builder.unary(UnaryOp::Sqrt, square);
+                let inverse = builder.binary(BinaryOp::Div, unit, root);
+                one(builder.cast(inverse, Scalar::F32))
+            })
+        });
+        let special = [0.0, -0.0, f32::INFINITY, f32::NEG_INFINITY, f32::MAX, f32::MIN_POSITIVE].map(f32::to_bits);
+        for bits in special.into_iter().chain((1..u32::MAX).step_by(400_009)) {
+            let got = f32::from_bits(evaluate(&with_best_estimate, &[bits.into()]) as u32);
+            assert_eq!(format!("{got:?}"), format!("{:?}", f32::from_bits(bits).sqrt()), "{bits:#x}");
+        }
+    }
+}

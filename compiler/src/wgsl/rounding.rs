@@ -176,7 +176,7 @@ pub fn mul_add([a, b, c]: [Term; 3]) -> Term {
 }
 
 #[cfg(test)]
-mod tests {
+pub(super) mod tests {
     use super::*;
     use crate::interpret::{Effects, Faulted, Interpreter, Scalars};
     use crate::ir::{Builder, Function, FunctionId, Fusion, Label, Op};
@@ -193,14 +193,22 @@ mod tests {
         }
     }
 
-    /// `formula`, on hardware whose division and square root are `error` ULP out.
-    fn on_sloppy_hardware<const N: usize>(scalar: Scalar, error: i32, formula: fn([Term; N]) -> Term) -> Function {
+    pub fn evaluate(routine: &Function, operands: &[u64]) -> u64 {
+        Interpreter::new(routine).call(operands, &mut Pure).unwrap()[0]
+    }
+
+    pub fn routine<const N: usize>(scalar: Scalar, formula: fn([Term; N]) -> Term) -> Function {
         let builder = RefCell::new(Builder::new("routine"));
         let params = [(); N].map(|()| builder.borrow_mut().parameter(scalar));
         let result = formula(params.map(|param| Term::new(&builder, param))).value;
         let mut builder = builder.into_inner();
         builder.break_to(Label::FUNCTION, &[result]);
-        rewrite(&builder.finish(vec![scalar.into()]), |_, builder, data, operands| {
+        builder.finish(vec![scalar.into()])
+    }
+
+    /// `formula`, on hardware whose division and square root are `error` ULP out.
+    fn on_sloppy_hardware<const N: usize>(scalar: Scalar, error: i32, formula: fn([Term; N]) -> Term) -> Function {
+        rewrite(&routine(scalar, formula), |_, builder, data, operands| {
             matches!(data.op, Op::Binary(BinaryOp::Div) | Op::Unary(UnaryOp::Sqrt)).then(|| {
                 let exact = builder.op(data.op.clone(), operands, scalar);
                 let factor = builder.constant(scalar, scalar.round(1.0).wrapping_add_signed(error.into()));
@@ -217,7 +225,6 @@ mod tests {
         };
         for (scalar, error) in [(Scalar::F32, 4), (Scalar::F32, -8), (Scalar::F64, 4), (Scalar::F64, -8)] {
             let routine = on_sloppy_hardware(scalar, error, formula);
-            let mut interpreter = Interpreter::new(&routine);
             for round in 0..10_000 {
                 // Short significands make exact results and ties.
                 let mut operands =
@@ -226,8 +233,7 @@ mod tests {
                     let product = UnaryOp::Neg.apply(scalar, BinaryOp::Mul.apply(scalar, *a, *b));
                     *c = product ^ (random() & scalar.ones()) >> (5 + random() % 59);
                 }
-                let (got, wanted) =
-                    (interpreter.call(&operands, &mut Pure).unwrap()[0], op.apply(scalar, scalar, &operands));
+                let (got, wanted) = (evaluate(&routine, &operands), op.apply(scalar, scalar, &operands));
                 assert_eq!(scalar.show(got), scalar.show(wanted), "{:?}", operands.map(|bits| scalar.show(bits)));
             }
         }

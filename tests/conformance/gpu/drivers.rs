@@ -50,6 +50,17 @@ fn builtins_have_rusts_meaning() {
 }
 
 #[kernel]
+fn on_bits(single: &[f32], double: &[f64], short: &[u16]) -> (u32, u64, u16) {
+    (single[0].abs().to_bits(), double[0].abs().to_bits() >> 63, short[0].reverse_bits() ^ short[1].swap_bytes())
+}
+
+#[test]
+fn magnitudes_and_swaps_move_only_bits() {
+    let Some(gpu) = gpu() else { return };
+    assert_eq!(on_bits::launch(&gpu, &[-f32::from_bits(5)], &[-f64::NAN], &[1, 129]).unwrap(), (5, 0, 256));
+}
+
+#[kernel]
 fn exp_of_doubles(x: &mut [f64]) {
     for i in parallel(0..x.len()) {
         x[i] = x[i].exp();
