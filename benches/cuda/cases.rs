@@ -10,14 +10,16 @@ pub type Words = Buffer<u32>;
 /// Takes the size, the inputs and the output.
 pub type Launch = fn(&Device, usize, &[Words], &mut Words) -> Result<(), Error>;
 
+/// Gives the inputs at a size, and what the output starts as.
+type Data = fn(usize) -> (Vec<Vec<u32>>, Vec<u32>);
+
 pub struct Case {
     pub name: &'static str,
     /// In the default mode, and with `fast_math`.
     pub launches: [Launch; 2],
     /// A length, or the side of a square.
     pub n: usize,
-    /// The inputs at a size, and what the output starts as.
-    pub data: fn(usize) -> (Vec<Vec<u32>>, Vec<u32>),
+    pub data: Data,
     /// In each mode.
     pub agreement: [Agreement; 2],
     /// If it only streams: the bytes that it reads and writes, over `n`.

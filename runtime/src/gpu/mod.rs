@@ -156,8 +156,8 @@ fn identity() -> u64 {
     NEXT.fetch_add(1, Ordering::Relaxed)
 }
 
-/// Vulkan lets any driver promise this, and Mesa's has been seen to fold `x * 0.0` regardless. So only a driver that has
-/// passed the conformance suite is believed: NVIDIA's own, from version 580 on.
+/// Vulkan lets any driver promise this, and Mesa's has been seen to fold `x * 0.0` regardless. So only a driver on which
+/// it has been seen to hold is believed: NVIDIA's own, from version 580 on.
 fn is_known_to_keep_to_ieee(info: &wgpu::AdapterInfo) -> bool {
     let version = info.driver_info.split('.').next().and_then(|major| major.parse::<u32>().ok());
     info.backend == wgpu::Backend::Vulkan && info.driver == "NVIDIA" && version >= Some(580)

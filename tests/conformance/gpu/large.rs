@@ -184,9 +184,7 @@ fn batches_of_rounds_leave_none_out_and_add_none() {
     #[kernel]
     fn digests(x: &[u32], out: &mut [u32]) {
         for i in parallel(0..out.len()) {
-            for k in i % 3..i % 41 {
-                out[i] = out[i].rotate_left(1) ^ x[k];
-            }
+            (i % 3..i % 41).for_each(|k| out[i] = out[i].rotate_left(1) ^ x[k]);
             out[i] += (i % 5..i % 37).fold(0, |digest: u32, k| if k != i % 7 { digest * 31 + x[k] } else { digest });
         }
     }

@@ -36,8 +36,8 @@ fn roots(count: usize, step: u32) -> u64 {
 #[kernel]
 fn quotients(count: usize, uniform: f32) -> u64 {
     let quotient = |i: usize| {
-        let ones = if i % 4 == 0 { 0x7f_fffc } else { 0 };
-        let near_one = if i % 8 == 0 { 0xff80_000f } else { u32::MAX };
+        let ones = if i.is_multiple_of(4) { 0x7f_fffc } else { 0 };
+        let near_one = if i.is_multiple_of(8) { 0xff80_000f } else { u32::MAX };
         let (a, b) = (f32::from_bits(scramble(2 * i) & near_one), f32::from_bits(scramble(2 * i + 1) | ones));
         digest(i, [a, b], a / b) ^ digest(i, [a, a], a / 3.0) ^ digest(i, [b, b], b / uniform)
     };
