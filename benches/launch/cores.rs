@@ -72,30 +72,42 @@ fn diffuse(steps: usize, x: &[f32], spare: &mut [f32], out: &mut [f32]) {
     }
 }
 
+type Launch = fn(&Device, x: &[f32], spare: &mut [f32], out: &mut [f32]) -> Result<(), Error>;
+
 struct Row {
     name: &'static str,
     /// A column's time is that of one of this many dispatches.
     dispatches: usize,
-    launch: fn(&Device, &[f32], &mut [f32], &mut [f32]) -> Result<(), Error>,
+    /// The last column's time, where a longer one would need gigabytes.
+    longest: u64,
+    launch: Launch,
 }
 
 const ROWS: [Row; 6] = [
-    Row { name: "even maths", dispatches: 1, launch: |device, _, _, out| even::launch(device, out) },
+    Row { name: "even maths", dispatches: 1, longest: u64::MAX, launch: |device, _, _, out| even::launch(device, out) },
     Row {
         name: "Mandelbrot",
         dispatches: 1,
+        longest: u64::MAX,
         launch: |device, _, _, out| mandelbrot::launch(device, out.len().isqrt().next_multiple_of(64), out),
     },
-    Row { name: "triangular loop", dispatches: 1, launch: |device, x, _, out| triangle::launch(device, x, out) },
-    Row { name: "streaming", dispatches: 1, launch: |device, x, _, out| stream::launch(device, x, out) },
+    Row {
+        name: "triangular loop",
+        dispatches: 1,
+        longest: u64::MAX,
+        launch: |device, x, _, out| triangle::launch(device, x, out),
+    },
+    Row { name: "streaming", dispatches: 1, longest: 1000, launch: |device, x, _, out| stream::launch(device, x, out) },
     Row {
         name: "reduction",
         dispatches: 1,
+        longest: 1000,
         launch: |device, x, _, out| sum::launch(device, x).map(|sum| out[0] = sum),
     },
     Row {
         name: "each time step",
         dispatches: STEPS,
+        longest: 1000,
         launch: |device, x, spare, out| diffuse::launch(device, STEPS, x, spare, out),
     },
 ];
@@ -158,10 +170,7 @@ pub fn run(device: &str, filter: &str) -> Result<()> {
     println!("{:16}{}", "µs on one core", MICROSECONDS.map(|time| format!("{time:13}")).concat());
     for row in ROWS.iter().filter(|row| row.name.contains(filter)) {
         print!("{:16}", row.name);
-        // Longer dispatches of the kernels that only move data would need gigabytes.
-        let is_small =
-            |time: &u64| *time <= 1000 || row.dispatches == 1 && !["streaming", "reduction"].contains(&row.name);
-        for time in MICROSECONDS.into_iter().filter(is_small) {
+        for time in MICROSECONDS.into_iter().filter(|&time| time <= row.longest) {
             let mut problem = Problem::lasting(Duration::from_micros(time), row, &devices[0])?;
             let (dense, sparse) = (problem.gain(row, &devices, Duration::ZERO)?, problem.gain(row, &devices, PAUSE)?);
             print!("{dense:6.2} / {sparse:4.2}");

@@ -140,3 +140,21 @@ fn indices_keep_their_shapes_across_a_barrier() {
     }
     assert_contiguous(|device| shift::explain(device, Grid::new(4, (32, 8))));
 }
+
+#[test]
+fn after_compile_a_gpu_makes_no_more_shaders() {
+    if device("gpu").is_none() {
+        return;
+    }
+    let shaders = [false, true].map(|is_compiled_ahead| {
+        let (gpu, mut out) = (Device::gpu().unwrap(), vec![0.0; 5000]);
+        if is_compiled_ahead {
+            scale::compile::<f32>(&gpu).unwrap();
+        }
+        scale::launch(&gpu, 2.0_f32, &[3.0; 5000], &mut out).unwrap();
+        assert_eq!(out, [6.0; 5000]);
+        scale::explain::<f32>(&gpu).unwrap().routines().len()
+    });
+    let may_specialise = std::env::var_os("LANECAST_SPECIALISE").is_none_or(|policy| policy != "never");
+    assert_eq!(shaders, [1 + usize::from(may_specialise), 1]);
+}

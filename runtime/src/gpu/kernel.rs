@@ -9,6 +9,7 @@ use lanecast_compiler::explain::{Explanation, Routine};
 use lanecast_compiler::ir::{FunctionId, Memory, Module};
 use lanecast_compiler::wgsl::{self, Binding, Resource, Shader};
 use rustc_hash::FxHashMap;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::{Arc, OnceLock};
 
 pub struct Kernel {
@@ -16,6 +17,8 @@ pub struct Kernel {
     pub plan: Arc<Plan>,
     pub families: FxHashMap<FunctionId, Family>,
     pub tables: FxHashMap<Memory, Block>,
+    /// Whether the user has been promised that no launch will compile anything.
+    pub is_complete: AtomicBool,
 }
 
 /// One dispatch, compiled by the driver.
@@ -52,7 +55,7 @@ impl Kernel {
             }
             families.insert(shader.function, Family::new(Pipeline::new(gpu, shader)?));
         }
-        Ok(Self { gpu: gpu.clone(), plan: Arc::new(plan), families, tables })
+        Ok(Self { gpu: gpu.clone(), plan: Arc::new(plan), families, tables, is_complete: false.into() })
     }
 }
 
@@ -64,7 +67,9 @@ impl Executable for Kernel {
     }
 
     fn finish_compiling(&self) -> Result<(), Error> {
-        self.families.values().try_for_each(|family| family.general.variant(&self.gpu, true).map(drop))
+        self.is_complete.store(true, Relaxed);
+        let mut pipelines = self.families.values().flat_map(Family::pipelines);
+        pipelines.try_for_each(|pipeline| pipeline.variant(&self.gpu, true).map(drop))
     }
 
     fn explain(&self) -> Result<Explanation, Error> {

@@ -6,6 +6,7 @@ use lanecast_compiler::interpret::Scalars;
 use lanecast_compiler::wgsl::{Facts, Specialiser};
 use smallvec::{SmallVec, smallvec};
 use std::collections::VecDeque;
+use std::sync::atomic::Ordering::Relaxed;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 /// With fewer threads, a dispatch takes about as long whatever its shader does.
@@ -162,7 +163,7 @@ impl Special {
         let is_sparing = self.pipelines.len() >= EXACT_SHADERS;
         let weaker = || self.pipelines.iter().find(|(assumed, _)| is_sparing && facts.imply(assumed));
         let found = exact.or_else(weaker).map(|(_, pipeline)| Arc::clone(pipeline));
-        if found.is_some() || self.pipelines.len() == MAX_SHADERS {
+        if found.is_some() || self.pipelines.len() == MAX_SHADERS || kernel.is_complete.load(Relaxed) {
             return Ok(found);
         }
         if is_sparing {
