@@ -80,6 +80,8 @@ fn main() -> Result<()> {
         for (_, race) in races {
             let explanation = (race.explain)(&lanecast::Device::open(&device)?)?;
             println!("{explanation}\n{}\n{}", explanation.plan(), explanation.assembly());
+            let general = explanation.routines().iter().filter(|routine| routine.is_general);
+            general.for_each(|routine| println!("; the general variant\n{}", routine.assembly));
         }
         return Ok(());
     }

@@ -54,20 +54,21 @@ fn kernel(ty: impl Into<Type>, element: impl FnOnce(&mut Body) -> Value) -> Modu
 
 const AVX512: Processor = Processor { isa: X86::Avx512, has_vbmi: true };
 
-/// The loop that runs whole gangs on AVX-512, as each instruction's operation and result type.
+/// The loop that runs whole gangs on AVX-512, less its stores, as each instruction's operation and result type.
 fn gang_loop(module: Module) -> String {
     let plan = Plan::new(module, SerialCode::OnHost).unwrap();
     let function = lower(&plan, plan.dispatches()[0].0, 1, Variant::default(), &AVX512).function;
-    let has_vector = |data: &InstData| data.operands.iter().any(|&operand| function.ty(operand).is_vector());
+    let stores_register = |data: &InstData| matches!(data.op, Op::Register(RegisterOp::Store(at)) if at.bytes == 64);
+    let streams = |data: &InstData| matches!(data.op, Op::Register(RegisterOp::Stream(_)));
     let mut text = String::new();
+    // The innermost is the last to be visited.
     function.walk(&function.body.insts, &mut |inst, data| {
-        if text.is_empty() && matches!(data.op, Op::Loop(_)) && function.contains(&[inst], &has_vector) {
-            function.walk(&data.regions[0].insts, &mut |_, data| {
-                text += &format!(
-                    "{} {}\n",
-                    data.op,
-                    data.results.first().map(|&result| function.ty(result).to_string()).unwrap_or_default()
-                );
+        if matches!(data.op, Op::Loop(_)) && function.contains(&[inst], &stores_register) {
+            let others = data.regions[0].insts.iter().copied().filter(|&inst| !function.contains(&[inst], &streams));
+            text.clear();
+            function.walk(&others.collect::<Vec<_>>(), &mut |_, data| {
+                let ty = data.results.first().map(|&result| function.ty(result).to_string());
+                text += &format!("{} {}\n", data.op, ty.unwrap_or_default());
             });
         }
     });
@@ -206,7 +207,15 @@ fn an_atomic_locks_only_what_another_thread_can_reach() {
 
 #[test]
 fn a_gpu_with_no_wide_atomics_refuses_them() {
-    let features = wgsl::Features { int16: true, float64: true, atomic64: false };
+    let features = wgsl::Features {
+        int16: true,
+        int16_arithmetic: false,
+        float64: true,
+        atomic64: false,
+        atomic_float_add: false,
+        ieee_floats: false,
+        software: true,
+    };
     let compile =
         |scalar| wgsl::compile(&Plan::new(counting(scalar, true, true), SerialCode::OnDevice).unwrap(), features);
     assert!(compile(U32).is_ok());

@@ -95,10 +95,10 @@ macro_rules! agree {
 
 /// `faults!(kernel(arguments...))` checks that every device reports the plain call's panic, and gives its message.
 macro_rules! faults {
-    ($kernel:ident($($argument:expr),*)) => {{
-        let (message, file, line) = $crate::harness::panic_of(|| _ = $kernel($($argument),*));
+    ($kernel:ident $(::<$($generic:tt),*>)? ($($argument:expr),*)) => {{
+        let (message, file, line) = $crate::harness::panic_of(|| _ = $kernel$(::<$($generic),*>)?($($argument),*));
         for device in $crate::harness::devices() {
-            match $kernel::launch(device, $($argument),*) {
+            match $kernel::launch$(::<$($generic),*>)?(device, $($argument),*) {
                 Err(lanecast::Error::Fault(fault)) => {
                     assert_eq!(fault.message, message, "{device:?}");
                     // Where the plain call panics inside a library, a launch still names the kernel's file.

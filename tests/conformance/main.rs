@@ -27,6 +27,7 @@ mod maths;
 mod methods;
 mod names;
 mod objects;
+mod optimisations;
 mod other_crate;
 mod own_iterators;
 mod own_wgsl;

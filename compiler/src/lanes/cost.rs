@@ -1,7 +1,8 @@
 //! Decides whether to use lanes at all. A gather costs more than a scalar load, and a divergent loop wastes lanes.
 
-use super::{Emitter, shapes::*};
+use super::{Emitter, shapes::*, walks::find_walks};
 use crate::ir::*;
+use cranelift_entity::EntitySet;
 
 // Cycles for each iteration.
 const OPERATION: f64 = 0.25;
@@ -9,6 +10,8 @@ const DIVISION: f64 = 3.0;
 const GATHER: f64 = 1.25;
 /// Without an instruction for it, a lane is put aside, loaded and put in its place.
 const GATHER_BY_HAND: f64 = 1.75;
+/// Each lane's index and value are put aside and fetched again, or the instruction takes as long.
+const SCATTER: f64 = 2.5;
 /// A branch on data that is guessed wrong a quarter of the time.
 const BRANCH: f64 = 4.0;
 
@@ -24,8 +27,16 @@ pub fn is_quicker_in_scalars(module: &Module, function: &Function, shapes: &Shap
     let has_gather =
         emitter.has(&Op::Register(RegisterOp::Gather(address)), Scalar::U32.times(words as u8), Scalar::U32);
     let gather = if has_gather { GATHER } else { GATHER_BY_HAND };
+    let mut walks = EntitySet::new();
+    function.walk(&function.body.insts, &mut |_, data| {
+        // Lanes that start at places of their own end at different times too, and leave most of a tile unused.
+        let is_uniform = |param: &Value| shapes.get(*param) == Shape::UNIFORM;
+        if matches!(data.op, Op::Loop(_)) && data.regions[0].params.iter().any(is_uniform) {
+            find_walks(function, shapes, data).into_iter().for_each(|load| _ = walks.insert(load));
+        }
+    });
     let [in_scalars, in_lanes] =
-        Estimate { module, function, shapes, lanes: words.into(), gather }.region(&function.body);
+        Estimate { module, function, shapes, lanes: words.into(), gather, walks }.region(&function.body);
     in_scalars * MARGIN < in_lanes
 }
 
@@ -35,6 +46,7 @@ struct Estimate<'a> {
     shapes: &'a Shapes,
     lanes: f64,
     gather: f64,
+    walks: EntitySet<Value>,
 }
 
 impl Estimate<'_> {
@@ -62,10 +74,13 @@ impl Estimate<'_> {
             {
                 return [in_scalars / 2.0 + BRANCH, in_lanes];
             }
+            Op::Load(_) if self.walks.contains(data.results[0]) => return [OPERATION; 2],
             Op::Load(access) | Op::Store(access) if is_varying && is_slice(access) => {
                 // Neighbouring fields share a gather.
                 let share = if access.offset > 0 { 0.0 } else { 1.0 };
-                return [OPERATION, share * self.gather];
+                let ty = self.function.ty(data.results.first().copied().unwrap_or_else(|| data.operands[1]));
+                let access = if let Op::Store(_) = data.op { SCATTER } else { self.gather };
+                return [OPERATION * f64::from(ty.lanes), share * access];
             }
             Op::Const(_) | Op::Cast | Op::Bitcast | Op::Assert(_) | Op::Expect | Op::Block(_) | Op::If(_) => 0.0,
             // With two lanes, these are built from too many products of halves.
@@ -77,6 +92,7 @@ impl Estimate<'_> {
             Op::Binary(BinaryOp::Div | BinaryOp::Rem) | Op::Unary(UnaryOp::Sqrt) => DIVISION,
             _ => OPERATION,
         };
+        let own = own * data.results.first().map_or(1.0, |&result| self.function.ty(result).lanes.into());
         // A processor starts about half as many vector instructions at once.
         [in_scalars + own, in_lanes + 2.0 * own / self.lanes]
     }

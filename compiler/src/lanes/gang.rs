@@ -14,8 +14,13 @@ const MIN_LANES: u32 = 4;
 
 /// How many dependent operations a processor can overlap with the next gang's by itself.
 const LONG_CHAIN: u32 = 24;
+/// How many operations take as long as a division or a square root.
+const SLOW_OPERATION: u32 = 5;
+/// Up to a load, two operations and a cast, an iteration only moves data. Its gang then moves at most so many bytes.
+const SHORT_CHAIN: u32 = 4;
+const STREAMED_BYTES: u32 = 64;
 /// A loop of up to so many instructions has too little work in two registers to fill the wait for its last round.
-const SHORT_LOOP: usize = 16;
+const SHORT_LOOP: usize = 40;
 /// For constants, and for the temporaries of operations that take several instructions.
 const SPARE_REGISTERS: u32 = 2;
 
@@ -49,6 +54,11 @@ impl Gang {
         // A divergent loop runs until its slowest lane ends, so a wider gang wastes more. A short one would wait longer.
         let is_short = survey.longest_divergent_loop <= SHORT_LOOP && emitter.has_mask_registers();
         let most_registers = if survey.longest_divergent_loop == 0 || is_short { 4 } else { 2 };
+        // With next to no work, the caches keep up better if the accesses to each slice are spread out.
+        let is_streaming = survey.longest_chain <= SHORT_CHAIN
+            && !function.contains(&function.body.insts, &|data| matches!(data.op, Op::Loop(_)));
+        let most_registers =
+            if is_streaming { most_registers.min(STREAMED_BYTES / register_bytes) } else { most_registers };
         let least = (register_bytes / mask_bytes).max(MIN_LANES);
         let mut gang = Self {
             lanes: (most_registers * register_bytes / mask_bytes).clamp(least, MAX_LANES as u32),
@@ -180,7 +190,9 @@ impl Survey {
                 }
             }
             self.define(shapes, &data.results);
-            let chain = 1 + data.uses().filter_map(|value| self.chains.get(&value).copied()).max().unwrap_or(0);
+            let is_slow = matches!(data.op, Op::Binary(BinaryOp::Div) | Op::Unary(UnaryOp::Sqrt));
+            let chain = if is_slow { SLOW_OPERATION } else { 1 }
+                + data.uses().filter_map(|value| self.chains.get(&value).copied()).max().unwrap_or(0);
             for &result in data.results.iter().filter(|&&result| shapes.get(result) == Shape::Varying) {
                 self.chains.insert(result, chain);
                 self.longest_chain = self.longest_chain.max(chain);

@@ -37,32 +37,41 @@ impl Iteration {
         let Setting { index, is_only_index, may_guess } = setting;
         let retreat_of =
             |function: &Function| if may_guess { Retreat::of(module, function) } else { Retreat::default() };
-        let analyse = |function: &Function| {
-            module.check(function);
-            let retreat = retreat_of(function);
-            (Shapes::of(module, function, function.body.params[index], &retreat), retreat)
+        let (mut function, mut retreat) = (Cow::Borrowed(source), retreat_of(source));
+        let mut apply = |pass: &dyn Fn(&Function, &Retreat) -> Option<Function>| {
+            if let Some(changed) = pass(&function, &retreat) {
+                module.check(&changed);
+                (retreat, function) = (retreat_of(&changed), Cow::Owned(changed));
+            }
         };
-        let (mut function, (mut shapes, mut retreat)) = (Cow::Borrowed(source), analyse(source));
         let is_distinct = |value| is_only_index && value == source.body.params[index];
-        if let Some(promoted) = passes::promote_elements(module, source, is_distinct) {
-            ((shapes, retreat), function) = (analyse(&promoted), Cow::Owned(promoted));
+        apply(&|function, _| passes::promote_elements(module, function, is_distinct));
+        if may_guess {
+            apply(&|function, retreat| passes::expect_usual_arms(function, index, retreat));
+            apply(&|function, retreat| passes::hoist_checks(function, retreat));
+            apply(&|function, retreat| passes::merge_checks(function, index + 1, retreat));
         }
-        if may_guess && let Some(usual) = passes::expect_usual_arms(&function, index, &retreat) {
-            ((shapes, retreat), function) = (analyse(&usual), Cow::Owned(usual));
-        }
-        let is_scalar = is_quicker_in_scalars(module, &function, &shapes, emitter);
-        if may_guess && let Some(hoisted) = passes::hoist_checks(&function, &retreat) {
-            ((shapes, retreat), function) = (analyse(&hoisted), Cow::Owned(hoisted));
-        }
-        let gang;
-        if is_scalar {
-            (shapes, gang) = (Shapes::default(), Gang::single(emitter));
+        let shapes_of =
+            |function: &Function, retreat: &_| Shapes::of(module, function, function.body.params[index], retreat);
+        let mut shapes = shapes_of(&function, &retreat);
+        let (function, gang) = if is_quicker_in_scalars(module, &function, &shapes, emitter) {
+            shapes = Shapes::default();
+            (function.into_owned(), Gang::single(emitter))
         } else {
-            function = Cow::Owned(passes::narrow_integers(&function, index, &shapes, &retreat));
-            (shapes, retreat) = analyse(&function);
-            gang = Gang::choose(module, &function, &shapes, emitter, longest_row);
-        }
+            let narrowed = passes::narrow_integers(&function, index, &shapes, &retreat);
+            module.check(&narrowed);
+            retreat = retreat_of(&narrowed);
+            shapes = shapes_of(&narrowed, &retreat);
+            let gang = Gang::choose(module, &narrowed, &shapes, emitter, longest_row);
+            (narrowed, gang)
+        };
         let guard = may_guess.then(|| passes::find_guard(&function, index));
-        (Self { function: function.into_owned(), index, shapes, retreat, guard }, gang)
+        (Self { function, index, shapes, retreat, guard }, gang)
+    }
+
+    /// `source` as it is, for one lane.
+    pub fn scalar(module: &Module, source: &Function, index: usize) -> Self {
+        let (shapes, retreat) = (Shapes::default(), Retreat::of(module, source));
+        Self { function: source.clone(), index, shapes, retreat, guard: None }
     }
 }

@@ -14,6 +14,7 @@ pub(crate) mod retreat;
 pub(crate) mod shapes;
 mod sharing;
 mod vectorise;
+mod walks;
 mod work;
 
 pub use remarks::explain;

@@ -3,25 +3,20 @@
 use crate::ir::*;
 use cranelift_entity::EntitySet;
 
-/// A value from outside a loop, and a constant to add to it.
-pub type Bound = (Value, i64);
-
-/// A loop parameter that moves by one in each round, from a first value to a last, without wrapping.
-pub struct Counter {
-    pub param: Value,
-    /// Its least and its greatest value.
-    pub bounds: [Bound; 2],
-    /// The branch that ends the loop once it has passed its last value. Without one, the loop ends on reaching that,
-    /// and the bounds hold only if they are in order.
-    pub test: Option<Inst>,
-    /// Whether the loop has no other way out.
-    pub is_only_end: bool,
-    /// What is defined in the loop.
+/// What goes on in the rounds of a loop.
+pub struct Rounds<'a> {
+    function: &'a Function,
+    label: Label,
+    body: &'a Region,
+    /// What is defined in it.
     pub inner: EntitySet<Value>,
+    /// The constructs in it.
+    labels: EntitySet<Label>,
+    exits: Vec<&'a Exit>,
 }
 
-impl Counter {
-    pub fn of(function: &Function, data: &InstData) -> Option<Self> {
+impl<'a> Rounds<'a> {
+    pub fn of(function: &'a Function, data: &'a InstData) -> Option<Self> {
         let (&Op::Loop(label), [body]) = (&data.op, &data.regions[..]) else { return None };
         let (mut inner, mut labels, mut exits) = (EntitySet::new(), EntitySet::new(), Vec::from_iter(&body.exit));
         body.params.iter().for_each(|&param| _ = inner.insert(param));
@@ -31,30 +26,75 @@ impl Counter {
             data.op.label().into_iter().for_each(|label| _ = labels.insert(label));
             exits.extend(data.regions.iter().flat_map(|region| &region.exit));
         });
-        let leaves = |exit: &Exit| exit.target != Target::Continue(label) && !labels.contains(exit.target.label());
+        Some(Self { function, label, body, inner, labels, exits })
+    }
+
+    fn leaves(&self, exit: &Exit) -> bool {
+        exit.target != Target::Continue(self.label) && !self.labels.contains(exit.target.label())
+    }
+
+    /// The constant that every round adds to the parameter at `position`.
+    pub fn step(&self, position: usize) -> Option<i128> {
+        let (function, param) = (self.function, self.body.params[position]);
+        let same_bits = |value| match function.definition(value) {
+            Some((Op::Cast, &[a]))
+                if function.ty(a).scalar.is_int() && function.ty(a).bytes() == function.ty(value).bytes() =>
+            {
+                a
+            }
+            _ => value,
+        };
+        let step = |exit: &&Exit| match function.definition(same_bits(exit.values[position]))? {
+            (Op::Binary(BinaryOp::Add), &[a, b]) if same_bits(a) == param && function.ty(a).scalar.is_int() => {
+                Some(function.ty(a).scalar.signed().to_int(function.constant(b)?))
+            }
+            _ => None,
+        };
+        let mut steps = self.exits.iter().filter(|exit| exit.target == Target::Continue(self.label)).map(step);
+        steps.next().flatten().filter(|&first| steps.all(|step| step == Some(first)))
+    }
+
+    /// The instructions that a round must get past to go on to the next.
+    pub fn in_every_round(&self) -> impl Iterator<Item = Inst> {
         let continues = |data: &InstData| {
-            data.regions.iter().flat_map(|region| &region.exit).any(|exit| exit.target == Target::Continue(label))
+            data.regions.iter().flat_map(|region| &region.exit).any(|exit| exit.target == Target::Continue(self.label))
         };
-        let step = |position: usize| {
-            let step = |exit: &&Exit| match function.definition(exit.values[position])? {
-                (Op::Binary(BinaryOp::Add), &[a, b]) if a == body.params[position] => {
-                    Some(function.ty(a).scalar.signed().to_int(function.constant(b)?))
-                }
-                _ => None,
-            };
-            let mut steps = exits.iter().filter(|exit| exit.target == Target::Continue(label)).map(step);
-            steps.next().flatten().filter(|&first| steps.all(|step| step == Some(first)))
-        };
-        // Every round that goes on must have got past the test.
-        let tests = body.insts.iter().take_while(|&&inst| !function.contains(&[inst], &continues));
-        let (param, bounds, test) = tests.copied().find_map(|test| {
+        self.body.insts.iter().copied().take_while(move |&inst| !self.function.contains(&[inst], &continues))
+    }
+
+    /// The one of `operands` that is defined in the loop, if only one is.
+    pub fn sole_inner(&self, operands: &[Value]) -> Option<Value> {
+        let mut inside = operands.iter().copied().filter(|&operand| self.inner.contains(operand));
+        inside.next().filter(|_| inside.next().is_none())
+    }
+}
+
+/// A value from outside a loop, and a constant to add to it.
+pub type Bound = (Value, i64);
+
+/// A loop parameter that moves by one in each round, from a first value to a last, without wrapping.
+pub struct Counter<'a> {
+    pub rounds: Rounds<'a>,
+    pub param: Value,
+    /// Its least and its greatest value.
+    pub bounds: [Bound; 2],
+    /// The branch that ends the loop once it has passed its last value. Without one, the loop ends on reaching that,
+    /// and the bounds hold only if they are in order.
+    pub test: Option<Inst>,
+}
+
+impl<'a> Counter<'a> {
+    pub fn of(function: &'a Function, data: &'a InstData) -> Option<Self> {
+        let rounds = Rounds::of(function, data)?;
+        let Rounds { body, inner, .. } = &rounds;
+        let (param, bounds, test) = rounds.in_every_round().find_map(|test| {
             let (Op::If(_), [first, _]) = (&function[test].op, &function[test].regions[..]) else { return None };
-            first.exit.as_ref().filter(|exit| first.insts.is_empty() && leaves(exit))?;
+            first.exit.as_ref().filter(|exit| first.insts.is_empty() && rounds.leaves(exit))?;
             let (&Op::Compare(op), &[a, b]) = function.definition(function[test].operands[0])? else { return None };
             let (param, end) = if inner.contains(a) { (a, b) } else { (b, a) };
             let position = body.params.iter().position(|&other| other == param).filter(|_| !inner.contains(end))?;
             let first = (data.operands[position], 0);
-            match (op, param == a, step(position).filter(|_| function.ty(param).scalar.is_int())?) {
+            match (op, param == a, rounds.step(position)?) {
                 (CompareOp::Le, false, 1) => Some((param, [first, (end, -1)], Some(test))),
                 (CompareOp::Le, true, -1) => Some((param, [(end, 1), first], Some(test))),
                 (CompareOp::Eq, _, 1) => Some((param, [first, (end, 0)], None)),
@@ -62,8 +102,12 @@ impl Counter {
                 _ => None,
             }
         })?;
-        let is_only_end = exits.iter().filter(|exit| leaves(exit)).count() == 1;
-        Some(Self { param, bounds, test, is_only_end, inner })
+        Some(Self { rounds, param, bounds, test })
+    }
+
+    /// Whether the loop has no other way out.
+    pub fn is_only_end(&self) -> bool {
+        self.rounds.exits.iter().filter(|exit| self.rounds.leaves(exit)).count() == 1
     }
 
     /// Whether the bounds are in order, given the builder's copies of their values.

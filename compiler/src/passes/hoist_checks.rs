@@ -1,12 +1,14 @@
-//! Checks an index that moves with a loop's counter for the first round and the last, before the loop.
+//! Moves checks and loads that every round of a loop makes to before it.
 //!
-//! If either fails the gang retreats, and the general variant finds the round that faults.
+//! An index that moves with the counter is checked for the first round and the last. If a check fails the gang
+//! retreats, and the general variant finds the round that faults.
 
-use super::{Copier, counters::Counter, rewrite};
+use super::counters::Counter;
+use super::{Copier, rewrite};
 use crate::{ir::*, lanes::retreat::Retreat};
 use BinaryOp::*;
 use cranelift_entity::EntitySet;
-use rustc_hash::FxHashSet;
+use rustc_hash::FxHashMap;
 
 /// The product of two numbers below this, added to a length, cannot wrap.
 const SMALL: u64 = 1 << 31;
@@ -16,27 +18,71 @@ pub fn hoist_checks(source: &Function, retreat: &Retreat) -> Option<Function> {
     if !source.contains(&source.body.insts, &|data| matches!(data.op, Op::Loop(_))) {
         return None;
     }
-    let mut hoisted = FxHashSet::<*const InstData>::default();
+    // What stands for the results of each instruction that has been moved.
+    let mut moved = FxHashMap::<*const InstData, Values>::default();
     Some(rewrite(source, |copier, builder, data, _| {
-        if hoisted.contains(&std::ptr::from_ref(data)) {
-            return Some(Values::new());
+        if matches!(data.op, Op::Loop(label) if retreat.is_open_before(label))
+            && let Some(counter) = Counter::of(source, data).filter(Counter::is_only_end)
+        {
+            moved.extend(
+                hoist(copier, builder, &counter, &data.regions[0])
+                    .into_iter()
+                    .map(|(data, results)| (std::ptr::from_ref(data), results)),
+            );
         }
-        let is_open = matches!(data.op, Op::Loop(label) if retreat.is_open_before(label));
-        let counter = is_open.then(|| Counter::of(source, data))?.filter(|counter| counter.is_only_end)?;
-        let body = &data.regions[0].insts;
-        let counted = &body[counter.test.and_then(|test| body.iter().position(|&inst| inst == test)).unwrap_or(0)..];
-        // A check that a `continue` can get around may well fail.
-        let skips = |data: &InstData| {
-            data.regions.iter().flat_map(|region| &region.exit).any(|exit| matches!(exit.target, Target::Continue(_)))
-        };
-        let every_round = counted.iter().map(|&inst| &source[inst]).take_while(|data| !skips(data));
-        let checks: Vec<_> = every_round.filter_map(|data| Some((data, Check::of(source, &counter, data)?))).collect();
-        if !checks.is_empty() {
-            expect_at_both_ends(copier, builder, &counter, checks.iter().map(|(_, check)| check));
-            hoisted.extend(checks.iter().map(|&(data, _)| std::ptr::from_ref(data)));
-        }
-        None
+        moved.remove(&std::ptr::from_ref(data))
     }))
+}
+
+fn hoist<'a>(
+    copier: &Copier<'a>,
+    builder: &mut Builder,
+    counter: &Counter,
+    body: &Region,
+) -> Vec<(&'a InstData, Values)> {
+    let (source, mut changed) = (copier.source, EntitySet::new());
+    source.walk(&body.insts, &mut |_, data| match data.op {
+        Op::Store(access) | Op::Atomic(_, access) => _ = changed.insert(access.memory),
+        _ => {}
+    });
+    let bounds = counter.bounds.map(|(value, _)| copier.values(&[value])[0]);
+    let has_rounds = counter.has_rounds(builder, bounds);
+    if counter.test.is_none() {
+        builder.effect(Op::Expect, &[has_rounds]);
+    }
+    let label = builder.open_if(has_rounds);
+    let ends = [0, 1].map(|end| builder.binary_int(Add, bounds[end], counter.bounds[end].1));
+    let (mut checks, mut loads, mut loaded, mut is_checked) = (Vec::new(), Vec::new(), Values::new(), true);
+    let counted = counter.rounds.in_every_round().skip_while(|&inst| counter.test.is_some_and(|test| test != inst));
+    for data in counted.map(|inst| &source[inst]) {
+        let is_invariant = data.operands.first().is_some_and(|&first| !counter.rounds.inner.contains(first));
+        match data.op {
+            Op::Assert(_) if is_invariant => builder.effect(Op::Expect, &copier.values(&data.operands[..1])),
+            Op::Assert(_) if let Some(check) = Check::of(source, counter, data) => {
+                check.expect(copier, builder, &counter.rounds.inner, ends)
+            }
+            Op::Load(access) if is_invariant && is_checked && !changed.contains(access.memory) => {
+                loaded.push(builder.op(data.op.clone(), &copier.values(&data.operands), source.ty(data.results[0])));
+                loads.push(data);
+                continue;
+            }
+            _ => {
+                // A later load may rest on a check that stays behind.
+                let checks = |data: &InstData| matches!(data.op, Op::Assert(_) | Op::Expect);
+                is_checked &=
+                    !checks(data) && !data.regions.iter().any(|region| source.contains(&region.insts, &checks));
+                continue;
+            }
+        }
+        checks.push((data, Values::new()));
+    }
+    builder.break_to(label, &loaded);
+    builder.open_else();
+    let unused: Values = loaded.iter().map(|&value| builder.undefined(builder.ty(value))).collect();
+    builder.break_to(label, &unused);
+    let loaded = builder.close().unwrap_or(unused);
+    checks.extend(loads.into_iter().zip(loaded).map(|(data, value)| (data, [value].into_iter().collect())));
+    checks
 }
 
 /// `index < len`, where the index comes from the counter by `steps`. Each has one operand from inside the loop.
@@ -47,16 +93,16 @@ struct Check<'a> {
 }
 
 impl<'a> Check<'a> {
-    fn of(function: &'a Function, Counter { param, inner, .. }: &Counter, data: &InstData) -> Option<Self> {
+    fn of(function: &'a Function, Counter { param, rounds, .. }: &Counter, data: &InstData) -> Option<Self> {
         let Op::Assert(_) = data.op else { return None };
         let (Op::Compare(CompareOp::Lt), &[mut index, len]) = function.definition(data.operands[0])? else {
             return None;
         };
-        let is_length = function.ty(len) == Scalar::U64.into() && !inner.contains(len);
+        let is_length = function.ty(len) == Scalar::U64.into() && !rounds.inner.contains(len);
         let mut steps = Vec::<&InstData>::new();
         while index != *param {
             let step = &function[function.values[index].inst?];
-            index = sole_inner(inner, &step.operands)?;
+            index = rounds.sole_inner(&step.operands)?;
             match step.op {
                 Op::Cast if function.ty(index).scalar.is_int() => {}
                 Op::Binary(Add | Sub) => {}
@@ -108,29 +154,7 @@ impl<'a> Check<'a> {
     }
 }
 
-fn sole_inner(inner: &EntitySet<Value>, operands: &[Value]) -> Option<Value> {
-    let mut inside = operands.iter().copied().filter(|&operand| inner.contains(operand));
-    inside.next().filter(|_| inside.next().is_none())
-}
-
 fn expect_below(builder: &mut Builder, value: Value, limit: Value) {
     let is_below = builder.compare(CompareOp::Lt, value, limit);
     builder.effect(Op::Expect, &[is_below]);
-}
-
-fn expect_at_both_ends<'a>(
-    copier: &Copier,
-    builder: &mut Builder,
-    counter: &Counter,
-    checks: impl Iterator<Item = &'a Check<'a>>,
-) {
-    let bounds = counter.bounds.map(|(value, _)| copier.values(&[value])[0]);
-    let has_rounds = counter.has_rounds(builder, bounds);
-    if counter.test.is_none() {
-        builder.effect(Op::Expect, &[has_rounds]);
-    }
-    let label = builder.open_if(has_rounds);
-    let ends = [0, 1].map(|end| builder.binary_int(Add, bounds[end], counter.bounds[end].1));
-    checks.for_each(|check| check.expect(copier, builder, &counter.inner, ends));
-    builder.close_one_armed(label);
 }

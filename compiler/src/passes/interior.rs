@@ -166,7 +166,7 @@ impl<'a> Finder<'a> {
             _ if is_check && !is_equality => (self.branches == 0).then_some(order_if_true)?,
             Some(side) => side,
             // `x < r` is as likely to test for the first border as for the last.
-            None if !is_equality && form.is_bare() && self.forms.source.definition(fixed).is_none() => return None,
+            None if !is_equality && form.is_column() && self.forms.source.definition(fixed).is_none() => return None,
             None => 0.cmp(&form.scale),
         };
         let holds = if is_equality { op == CompareOp::Ne } else { side == order_if_true };
@@ -190,8 +190,8 @@ impl<'a> Finder<'a> {
         let is_variable = self.forms.is_invariant(length) && self.forms.source.constant(length).is_none();
         let (form, ring) = (self.forms.moving(value).filter(|_| is_variable)?, self.forms.get(length)?);
         let is_near = |rest: &Linear| {
-            let is_counted = rest.terms.iter().all(|&(term, _)| self.forms.is_counter(term));
-            rest.scale == 1 && i128::from(rest.constant).abs() <= NEAR && (is_counted || self.forms.has_counter(rest))
+            let is_column = Linear { constant: 0, ..rest.clone() }.is_column();
+            rest.scale == 1 && i128::from(rest.constant).abs() <= NEAR && (is_column || self.forms.has_counter(rest))
         };
         let (turns, rest) =
             [1, 0].into_iter().map(|turns| (turns, form.clone().plus(-turns, &ring))).find(|(turns, rest)| {

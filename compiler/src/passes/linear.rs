@@ -23,6 +23,11 @@ impl Linear {
         *self == Self { scale: 1, ..Self::default() }
     }
 
+    /// Whether it is the index less where its row starts, if that is not zero.
+    pub fn is_column(&self) -> bool {
+        (self.scale, self.constant) == (1, 0) && matches!(self.terms[..], [] | [(_, -1)])
+    }
+
     /// `self + factor * other`
     pub fn plus(mut self, factor: i64, other: &Self) -> Self {
         let add = |sum: &mut i64, part: i64| *sum = sum.wrapping_add(factor.wrapping_mul(part));

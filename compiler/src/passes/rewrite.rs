@@ -56,6 +56,15 @@ impl<'a> Copier<'a> {
         values
     }
 
+    /// The copy of `value`, made now if need be. What has not been copied yet must be pure.
+    pub fn recompute(&self, builder: &mut Builder, value: Value) -> Value {
+        self.get(value).filter(|&copy| builder.depth_of(copy).is_some()).unwrap_or_else(|| {
+            let (op, operands) = self.source.definition(value).expect("a parameter has been copied");
+            let operands: Values = operands.iter().map(|&operand| self.recompute(builder, operand)).collect();
+            builder.op(op.clone(), &operands, self.source.ty(value))
+        })
+    }
+
     pub fn bind(&mut self, builder: &mut Builder, old: &[Value], new: &[Value]) {
         for (&old, &new) in old.iter().zip(new) {
             self.values[old] = Some(new);

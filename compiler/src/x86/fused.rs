@@ -20,6 +20,9 @@ impl<'a> Selector<'a> {
             (op @ Op::Binary(Add | Sub | Mul | Div | Min | Max), &[a, b]) => {
                 (tables::vector(self.isa, op, scalar)?, [self.read(a), self.any(b)])
             }
+            (Op::Select, &[condition, a, b]) if let Some(op) = self.extreme(condition, a, b) => {
+                (self.code(&Op::Binary(op), scalar), [self.read(a), self.any(b)])
+            }
             (op @ Op::Binary(And | Or | Xor), &[a, b]) if scalar.bytes() == 4 => {
                 (self.code(op, scalar), [self.read(a), self.any(b)])
             }
@@ -32,6 +35,23 @@ impl<'a> Selector<'a> {
         let no = self.register(no);
         let under = Under { mask, zeroing: false };
         Some(self.compute(VECTOR, |result| [step(code, [Overwrite(result, no), args[0], args[1], under])]))
+    }
+
+    /// Rust's minimum or maximum of floats, which is a blend over the machine's where the second is no NaN. One
+    /// instruction does both, unless a NaN signals, as none does that arithmetic gives.
+    pub fn ranged(&mut self, condition: Value, yes: Value, no: Value) -> Option<VReg> {
+        let (Op::Select, &[wins, a, b]) = self.foldable(yes)? else { return None };
+        let op = self.extreme(wins, a, b)?;
+        let is_computed = |&value: &Value| {
+            matches!(self.source.definition(value), Some((Op::Binary(_) | Op::MulAdd(_) | Op::Unary(UnaryOp::Sqrt), _)))
+        };
+        let tests_second = self.source.definition(condition)? == (&Op::Compare(CompareOp::Eq), &[b, b][..]);
+        (tests_second && no == a && [a, b].iter().all(is_computed)).then(|| {
+            let codes = [EVEX_Vrangeps_zmm_k1z_zmm_zmmm512b32_imm8_sae, EVEX_Vrangepd_zmm_k1z_zmm_zmmm512b64_imm8_sae];
+            // The sign is that of the one chosen.
+            let args = [self.read(a), self.any(b), Immediate(0b0100 + i64::from(op == Max))];
+            self.emit(VECTOR, codes[usize::from(self.source.ty(a).scalar == Scalar::F64)], &args)
+        })
     }
 
     /// `a & b == 0`, or `!= 0`.

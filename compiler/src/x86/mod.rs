@@ -90,7 +90,7 @@ impl Emitter for Processor {
             Op::Register(RegisterOp::Truncate) if !from.is_vector() => true,
             Op::Unary(CountOnes | LeadingZeros | TrailingZeros) | Op::Binary(MulHigh) if is_general => to.bytes() == 8,
             _ if is_general => matches!(op, Op::Compare(_) | Op::Binary(Add | Sub | Mul | Div | Shl | Shr)),
-            Op::Cast if from.scalar.is_float() => false,
+            Op::Cast if from.scalar.is_float() => self.isa == X86::Avx512 && !to.is_signed(),
             _ => tables::vector(self.isa, op, from.scalar).is_some(),
         }
     }

@@ -31,6 +31,13 @@ impl Selector<'_> {
                 self.splat_general(a, scalar.bytes())
             }
             (Op::Splat | Op::Bitcast, &[a]) => self.register(a),
+            (Op::Cast, &[a]) if from.scalar.is_float() && !scalar.is_float() => {
+                // A NaN becomes the zero too, and what is too large all ones.
+                let args = [self.read(a), self.pool(&[0])];
+                let raised = self.emit_vector(Op::Binary(Max), from.scalar, &args);
+                let codes = [EVEX_Vcvttps2udq_zmm_k1z_zmmm512b32_sae, EVEX_Vcvttpd2uqq_zmm_k1z_zmmm512b64_sae];
+                self.emit(VECTOR, codes[usize::from(scalar.bytes() == 8)], &[whole(raised)])
+            }
             (Op::Cast, &[a]) if !scalar.is_float() => self.register(a),
             (Op::Cast, &[a]) if !ty.is_vector() => self.cast_to_float(a, scalar),
             (&Op::Register(RegisterOp::ShiftAll { left }), &[a, amount]) => self.shift_all(left, a, amount, scalar),
@@ -111,14 +118,22 @@ impl Selector<'_> {
         self.compute(VECTOR, |result| [step(code, [Overwrite(result, overwritten), middle, last])])
     }
 
+    /// The machine's `Min` or `Max`, if that is what a select of floats on their own comparison is.
+    pub fn extreme(&self, condition: Value, yes: Value, no: Value) -> Option<BinaryOp> {
+        let (Op::Compare(CompareOp::Lt), &[a, b]) = self.source.definition(condition)? else { return None };
+        let is_extreme = self.source.ty(yes).scalar.is_float() && [(a, b), (b, a)].contains(&(yes, no));
+        is_extreme.then_some(if a == yes { Min } else { Max })
+    }
+
     fn blend(&mut self, condition: Value, yes: Value, no: Value, scalar: Scalar) -> VReg {
+        if let Some(op) = self.extreme(condition, yes, no) {
+            let args = [self.read(yes), self.any(no)];
+            return self.emit_vector(Op::Binary(op), scalar, &args);
+        }
+        if let Some(ranged) = self.ranged(condition, yes, no) {
+            return ranged;
+        }
         let mask = match self.source.definition(condition) {
-            Some((Op::Compare(CompareOp::Lt), &[a, b]))
-                if scalar.is_float() && [(a, b), (b, a)].contains(&(yes, no)) =>
-            {
-                let args = [self.read(yes), self.any(no)];
-                return self.emit_vector(Op::Binary(if a == yes { Min } else { Max }), scalar, &args);
-            }
             // Mask registers are few, so one that is needed only here is made only now.
             Some((&Op::Compare(op), &[a, b]))
                 if self.foldable(condition).is_some() && self.source.ty(a).is_vector() =>

@@ -1,5 +1,6 @@
 //! `Ordering` and `Reverse`, and the comparisons that give an `Ordering`.
 
+use super::maths::tools::is_below_as_signed;
 use crate::__private::{Float, Number};
 use crate::__private::{Mirror, mirror, operator};
 use lanecast_macros::library;
@@ -117,13 +118,16 @@ impl<T: Ord> TotalOrder for T {
 impl<T: Float> T {
     pub fn total_cmp(&self, other: &T) -> Ordering {
         let (a, b) = (rank(self), rank(*other));
-        order(a < b, b < a)
+        order(is_below_as_signed::<T>(a, b), is_below_as_signed::<T>(b, a))
     }
 }
 
-/// The bits of a float, changed so that they count up from the negative NaNs to the positive ones.
+/// The bits of a float, changed so that as signed integers they count up from the negative NaNs to the positive ones.
 #[library]
 fn rank<T: Float>(value: T) -> T::Unsigned {
     let bits = value.to_bits();
-    if value.is_sign_negative() { !bits } else { bits | (T::Unsigned::ONE << (T::BITS - 1)) }
+    let (single, double): (i32, i64) = (cast!(bits), cast!(bits));
+    // A mask would take longer, and a search for the greatest waits for this in every round.
+    let signs: T::Unsigned = if T::BITS == 32 { cast!(single >> 31) } else { cast!(double >> 63) };
+    bits ^ (signs & (!T::Unsigned::ZERO >> 1))
 }

@@ -106,7 +106,13 @@ impl<S: Stage> Parallel<S> {
         let sum_of = |item: Option<S::Item>| -> T { item.into_iter().sum() };
         if <T as SumInKernel<S::Item>>::IS_BUILTIN {
             // An item may be a reference, which the primitive reads through.
-            self.combine(UNORDERED, || sum_of(None), |item| primitive!(Same, item), |a, b| lanewise!(Binary(Add), a, b))
+            let operation = |a: T, b: T| -> T { lanewise!(Binary(Add), a, b) };
+            self.combine(
+                UNORDERED,
+                || sum_of(None),
+                |total, item, _| operation(total, primitive!(Same, item)),
+                operation,
+            )
         } else {
             self.accumulate(sum_of, |a, b| [a, b].into_iter().sum())
         }
@@ -115,11 +121,12 @@ impl<S: Stage> Parallel<S> {
     pub fn product<T: Product<S::Item> + Product>(self) -> T {
         let product_of = |item: Option<S::Item>| -> T { item.into_iter().product() };
         if <T as ProductInKernel<S::Item>>::IS_BUILTIN {
+            let operation = |a: T, b: T| -> T { lanewise!(Binary(Mul), a, b) };
             self.combine(
                 UNORDERED,
                 || product_of(None),
-                |item| primitive!(Same, item),
-                |a, b| lanewise!(Binary(Mul), a, b),
+                |total, item, _| operation(total, primitive!(Same, item)),
+                operation,
             )
         } else {
             self.accumulate(product_of, |a, b| [a, b].into_iter().product())
@@ -130,19 +137,20 @@ impl<S: Stage> Parallel<S> {
         self,
         row_len: usize,
         identity: impl Fn() -> T,
-        leaf: impl Fn(S::Item) -> T,
+        add: impl Fn(T, S::Item, usize) -> T,
         operation: impl Fn(T, T) -> T,
     ) -> T {
         let Domain { axes: (zs, ys, xs), item }: Domain<fn(usize, usize, usize) -> Option<S::Item>> =
             primitive!(Same, self);
         let add_item = |total: T, line: usize, x: usize| -> T {
             let (z, y) = if S::Space::DIMENSIONS == 3 { (line / ys.len(), line % ys.len()) } else { (0, line) };
+            let position = line * xs.len() + x;
             let (z, y, x) = (zs.start + z, ys.start + y, xs.start + x);
-            let add = || item(z, y, x).map_or(total, |item| operation(total, leaf(item)));
+            let added = || item(z, y, x).map_or(total, |item| add(total, item, position));
             match S::Space::DIMENSIONS {
-                1 => primitive!(NameIteration, add, x),
-                2 => primitive!(NameIteration, add, y, x),
-                _ => primitive!(NameIteration, add, z, y, x),
+                1 => primitive!(NameIteration, added, x),
+                2 => primitive!(NameIteration, added, y, x),
+                _ => primitive!(NameIteration, added, z, y, x),
             }
         };
         reduce(level(zs.len() * ys.len(), xs.len(), row_len), identity, add_item, operation)

@@ -55,11 +55,11 @@ fn spread<T>(
 ) {
     if level.row_len == ORDERED {
         for block in parallel(0..level.results()) {
-            *element_mut(results, first + block) = fold_column(level, block, 0, true, identity(), add);
+            *element_mut(results, first + block) = fold_column(level, block, 0, identity(), add);
         }
     } else {
         for (block, column) in parallel((0..level.blocks, 0..level.columns)) {
-            let result = fold_column(level, block, column, true, identity(), add);
+            let result = fold_lane(level, block, column, identity(), add);
             *element_mut(results, first + block * level.columns + column) = result;
         }
     }
@@ -86,29 +86,28 @@ fn from_the_root<T>(
 #[library]
 fn result<T>(level: Level, index: usize, identity: T, add: impl Fn(T, usize, usize) -> T) -> T {
     let (block, column) = (lanewise!(Binary(Div), index, level.columns), lanewise!(Binary(Rem), index, level.columns));
-    fold_column(level, block, column, false, identity, add)
+    fold_column(level, block, column, identity, add)
 }
 
-/// If the columns `are_lanes`, a whole row gets code of its own, which needs no mask.
+/// The line that a block starts in, its first row there, and how many rows it has.
 #[library]
-fn fold_column<T>(
-    level: Level,
-    block: usize,
-    column: usize,
-    are_lanes: bool,
-    mut total: T,
-    add: impl Fn(T, usize, usize) -> T,
-) -> T {
-    let Level { lines, width, row_len, rows_in_line, rows_in_block, .. } = level;
+fn rows_of(level: Level, block: usize) -> (usize, usize, usize) {
+    let Level { lines, rows_in_line, rows_in_block, .. } = level;
     let first = block * rows_in_block;
-    let (mut line, mut start) = match lines {
-        1 => (0, first * row_len),
-        _ => (lanewise!(Binary(Div), first, rows_in_line), lanewise!(Binary(Rem), first, rows_in_line) * row_len),
-    };
-    for _ in 0..rows_in_block.min(lines * rows_in_line - first) {
-        if row_len == ORDERED || are_lanes && start + row_len <= width {
-            total = add(total, line, start + column);
-        } else if start + column < width {
+    let count = rows_in_block.min(lines * rows_in_line - first);
+    match lines {
+        1 => (0, first, count),
+        _ => (lanewise!(Binary(Div), first, rows_in_line), lanewise!(Binary(Rem), first, rows_in_line), count),
+    }
+}
+
+#[library]
+fn fold_column<T>(level: Level, block: usize, column: usize, mut total: T, add: impl Fn(T, usize, usize) -> T) -> T {
+    let Level { lines, width, row_len, .. } = level;
+    let (mut line, row, count) = rows_of(level, block);
+    let mut start = row * row_len;
+    for _ in 0..count {
+        if row_len == ORDERED || start + column < width {
             total = add(total, line, start + column);
         }
         start += row_len;
@@ -117,4 +116,28 @@ fn fold_column<T>(
         }
     }
     total
+}
+
+/// The same where the columns are lanes. The whole rows of a line get a loop of their own, which needs no mask.
+#[library]
+fn fold_lane<T>(level: Level, block: usize, column: usize, mut total: T, add: impl Fn(T, usize, usize) -> T) -> T {
+    let Level { lines, width, row_len, rows_in_line, .. } = level;
+    let (mut line, mut first, mut left) = rows_of(level, block);
+    loop {
+        let end = rows_in_line.min(first + left);
+        let whole_end = end.min(width / row_len);
+        let mut row = first;
+        while row < whole_end {
+            total = add(total, line, row * row_len + column);
+            row += 1;
+        }
+        if row < end && row * row_len + column < width {
+            total = add(total, line, row * row_len + column);
+        }
+        left -= end - first;
+        if lines == 1 || left == 0 {
+            return total;
+        }
+        (line, first) = (line + 1, 0);
+    }
 }

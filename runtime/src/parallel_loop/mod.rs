@@ -65,8 +65,8 @@ pub fn parallel<S: Space>(space: S) -> Parallel<S> {
 /// Items are combined in a tree that depends only on the lengths of the ranges, so a result has the same bits on every
 /// device, on any number of threads, and in the plain call. One level of the tree does this:
 ///
-/// 1. Each line of items, along the last dimension, is cut into rows of 64. For [`reduce`](Self::reduce),
-///    [`min_by`](Self::min_by) and [`max_by`](Self::max_by) a row has one item, so that their order is kept.
+/// 1. Each line of items, along the last dimension, is cut into rows of 64. For [`reduce`](Self::reduce) a row has
+///    one item, so that their order is kept.
 /// 2. The rows are taken in blocks of 64, or of the least number for which blocks × row length is at most 262,144.
 /// 3. Each column of each block is folded, first row first.
 ///
@@ -110,16 +110,18 @@ impl<S: Stage> Parallel<S> {
         self.accumulate(|item| item.into_iter().product(), |a, b| [a, b].into_iter().product())
     }
 
-    /// Combines what `leaf` makes of each item. `identity` must change nothing, so that it can be put in anywhere.
+    /// Combines totals with `operation`. `add` puts an item and its position in a total of earlier ones. `identity` must
+    /// change nothing, so that it can be put in anywhere.
     pub(crate) fn combine<T>(
         self,
         row_len: usize,
         identity: impl Fn() -> T,
-        leaf: impl Fn(S::Item) -> T,
+        add: impl Fn(T, S::Item, usize) -> T,
         operation: impl Fn(T, T) -> T,
     ) -> T {
         let (lines, width) = self.0.extent();
-        let leaves = self.0.items().map(|item| item.map(&leaf));
+        let leaves =
+            self.0.items().enumerate().map(|(position, item)| item.map(|item| add(identity(), item, position)));
         tree::reduce(level(lines, width, row_len), leaves, operation).unwrap_or_else(identity)
     }
 }
@@ -128,13 +130,13 @@ impl<S: Stage> Parallel<S> {
 impl<S: Stage> Parallel<S> {
     /// The number of items.
     pub fn count(self) -> usize {
-        self.combine(UNORDERED, || 0, |_| 1, |a, b| a + b)
+        self.combine(UNORDERED, || 0, |count, _, _| count + 1, |a, b| a + b)
     }
 
     /// Whether `holds` is true of any item. It is asked of them all.
     pub fn any(self, holds: impl FnMut(S::Item) -> bool) -> bool {
         // A GPU stores a whole word more cheaply than a `bool`.
-        self.map(holds).combine(UNORDERED, || 0, |holds| holds as u32, |a, b| a | b) != 0
+        self.map(holds).combine(UNORDERED, || 0, |any, holds, _| any | holds as u32, |a, b| a | b) != 0
     }
 
     /// Whether `holds` is true of every item. It is asked of them all.
@@ -160,12 +162,18 @@ impl<S: Stage> Parallel<S> {
 
     /// The first of the least items.
     pub fn min_by(self, compare: impl Fn(&S::Item, &S::Item) -> Ordering) -> Option<S::Item> {
-        self.reduce(|a, b| if compare(&a, &b).is_gt() { b } else { a })
+        self.winner(|a, b, is_later| {
+            let order = compare(a, b);
+            order.is_lt() | (order.is_eq() & !is_later)
+        })
     }
 
     /// The last of the greatest items.
     pub fn max_by(self, compare: impl Fn(&S::Item, &S::Item) -> Ordering) -> Option<S::Item> {
-        self.reduce(|a, b| if compare(&a, &b).is_gt() { a } else { b })
+        self.winner(|a, b, is_later| {
+            let order = compare(a, b);
+            order.is_gt() | (order.is_eq() & is_later)
+        })
     }
 
     /// Combines the items with an associative `operation`. Their order is kept, so it need not commute.
@@ -178,9 +186,23 @@ impl<S: Stage> Parallel<S> {
         self.map(|item| total_of(Some(item))).merge(UNORDERED, operation).unwrap_or_else(|| total_of(None))
     }
 
-    #[expect(clippy::redundant_closure, reason = "a kernel cannot use a variant as a function")]
+    /// The item that `beats` all others, which is told whether its first is the later. So the tree need keep no order.
+    fn winner(self, beats: impl Fn(&S::Item, &S::Item, bool) -> bool) -> Option<S::Item> {
+        let add = |best: Option<(S::Item, usize)>, item: S::Item, position: usize| {
+            merged(best, Some((item, position)), |a, b| if beats(&a.0, &b.0, false) { a } else { b })
+        };
+        let better = |a: (S::Item, usize), b: (S::Item, usize)| if beats(&a.0, &b.0, a.1 > b.1) { a } else { b };
+        let best = self.combine(UNORDERED, || None, add, |a, b| merged(a, b, better));
+        best.map(|(item, _)| item)
+    }
+
     fn merge(self, row_len: usize, operation: impl Fn(S::Item, S::Item) -> S::Item) -> Option<S::Item> {
-        self.combine(row_len, || None, |item| Some(item), |a, b| merged(a, b, &operation))
+        self.combine(
+            row_len,
+            || None,
+            |total, item, _| merged(total, Some(item), &operation),
+            |a, b| merged(a, b, &operation),
+        )
     }
 }
 

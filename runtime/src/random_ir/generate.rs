@@ -10,6 +10,8 @@ use lanecast_compiler::ir::{BinaryOp::*, Scalar::*, UnaryOp::*, *};
 pub const SCALARS: [Scalar; 11] = [Bool, I8, I16, I32, I64, U8, U16, U32, U64, F32, F64];
 /// How many scalars of each output belong to each iteration.
 const OWNED: u64 = 8;
+/// How many scalars of an input make an element. Every spacing goes into it.
+const INPUT_ELEMENT: u32 = 24;
 const LOCAL_LEN: u32 = 8;
 
 pub struct Layout {
@@ -19,7 +21,7 @@ pub struct Layout {
 
 impl Layout {
     pub fn input_len(&self) -> u64 {
-        8 * self.rows * self.columns + 32
+        (8 * self.rows * self.columns + 128).next_multiple_of(INPUT_ELEMENT.into())
     }
 
     pub fn output_len(&self) -> u64 {
@@ -44,10 +46,13 @@ pub fn bits(random: &mut Rng, scalar: Scalar) -> u64 {
 
 pub fn module(seed: u64) -> Module {
     let mut random = Rng::with_seed(seed);
-    let mut memories = PrimaryMap::new();
+    let (mut memories, interleaves) = (PrimaryMap::new(), random.bool());
     for (slice, scalar) in (0..).zip(SCALARS.repeat(2)) {
-        let kind = MemoryKind::Argument { slice, writable: slice as usize >= SCALARS.len() };
-        memories.push(MemoryData { name: "slice", kind, element_bytes: scalar.bytes() });
+        let writable = slice as usize >= SCALARS.len();
+        let scalars =
+            if writable { [1, OWNED as u32][usize::from(interleaves)] } else { [1, INPUT_ELEMENT][random.usize(..2)] };
+        let kind = MemoryKind::Argument { slice, writable };
+        memories.push(MemoryData { name: "slice", kind, element_bytes: scalars * scalar.bytes() });
     }
     let palette: Vec<Scalar> = (0..random.usize(1..5)).map(|_| random.choice(SCALARS).unwrap()).collect();
     let kind = MemoryKind::Private(LOCAL_LEN * palette[0].bytes());
@@ -61,7 +66,7 @@ pub fn module(seed: u64) -> Module {
     let zero = builder.int(U64, 0);
     let (label, indices) = builder.open_parallel(&[zero, rows, zero, columns]);
     let (row, count) = (builder.binary(Mul, indices[0], columns), builder.binary(Mul, rows, columns));
-    let (interleaves, targets) = (random.bool(), vec![Target::Break(label)]);
+    let targets = vec![Target::Break(label)];
     let mut generator = Generator {
         random,
         builder,
@@ -75,6 +80,7 @@ pub fn module(seed: u64) -> Module {
         local,
         interleaves,
         variables: Vec::new(),
+        counters: Vec::new(),
         targets,
     };
     generator.body();
@@ -93,27 +99,29 @@ pub fn module(seed: u64) -> Module {
     }
 }
 
-struct Generator {
-    random: Rng,
-    builder: Builder,
+pub struct Generator {
+    pub random: Rng,
+    pub builder: Builder,
     /// The scalars that this kernel mostly uses.
-    palette: Vec<Scalar>,
-    uniforms: [Value; SCALARS.len()],
+    pub palette: Vec<Scalar>,
+    pub uniforms: [Value; SCALARS.len()],
     /// The number of the row's first iteration.
-    row: Value,
-    column: Value,
-    columns: Value,
+    pub row: Value,
+    pub column: Value,
+    pub columns: Value,
     /// The number of iterations.
-    count: Value,
-    len: Value,
-    local: Memory,
+    pub count: Value,
+    pub len: Value,
+    pub local: Memory,
     /// Whether an iteration's outputs lie together.
-    interleaves: bool,
-    variables: Vec<(Variable, Type)>,
-    targets: Vec<Target>,
+    pub interleaves: bool,
+    pub variables: Vec<(Variable, Type)>,
+    /// Those of the loops around the code at hand.
+    pub counters: Vec<Value>,
+    pub targets: Vec<Target>,
 }
 
-fn position(scalar: Scalar) -> usize {
+pub fn position(scalar: Scalar) -> usize {
     SCALARS.iter().position(|&other| other == scalar).unwrap()
 }
 
@@ -137,7 +145,7 @@ impl Generator {
         }
     }
 
-    fn scalar(&mut self) -> Scalar {
+    pub fn scalar(&mut self) -> Scalar {
         self.palette[self.random.usize(..self.palette.len())]
     }
 
@@ -149,9 +157,9 @@ impl Generator {
         Access { memory: self.local, stride: self.palette[0].bytes(), offset: 0 }
     }
 
-    fn statements(&mut self, depth: u32) {
+    pub fn statements(&mut self, depth: u32) {
         for _ in 0..self.random.u8(1..4) {
-            match self.random.u8(0..if depth == 0 { 5 } else { 10 }) {
+            match self.random.u8(0..if depth == 0 { 5 } else { 12 }) {
                 0..=2 => {
                     let (variable, ty) = self.variables[self.random.usize(..self.variables.len())];
                     let value = self.expression(ty, 3);
@@ -167,7 +175,8 @@ impl Generator {
                     self.builder.effect(Op::Store(self.local_access()), &[index, value]);
                 }
                 5..=7 => self.branch(depth - 1),
-                _ => self.repeat(depth - 1),
+                8 | 9 => self.repeat(depth - 1),
+                _ => self.count(depth - 1),
             }
         }
     }
@@ -211,7 +220,7 @@ impl Generator {
     }
 
     /// A `U64` below `limit`.
-    fn below(&mut self, limit: u32) -> Value {
+    pub fn below(&mut self, limit: u32) -> Value {
         let scalar = Some(self.scalar()).filter(|scalar| scalar.is_int()).unwrap_or(U32).unsigned();
         let value = self.expression(scalar.into(), 1);
         let small = self.builder.binary_int(Rem, value, limit);
@@ -232,59 +241,12 @@ impl Generator {
         (Access { memory, stride: ty.bytes(), offset: 0 }, self.builder.binary(Add, start, iteration))
     }
 
-    fn store(&mut self, value: Value) {
+    pub fn store(&mut self, value: Value) {
         let is_whole = self.interleaves || self.builder.ty(value).lanes == 4;
         for value in if is_whole { Values::from_iter([value]) } else { self.builder.unpack(value) } {
             let (access, index) = self.owned(self.builder.ty(value));
             self.builder.effect(Op::Store(access), &[index, value]);
         }
-    }
-
-    /// A column near this one, as stencils and audio code compute them.
-    fn neighbour(&mut self) -> Value {
-        let (step, scalar) = (self.random.i32(0..4), self.random.choice([U64, U64, I64, I32, U32]).unwrap());
-        let builder = &mut self.builder;
-        let (column, columns) = (builder.cast(self.column, scalar), builder.cast(self.columns, scalar));
-        let (last, ahead) = (builder.binary_int(Sub, columns, 1), builder.binary_int(Add, column, step));
-        let neighbour = match self.random.u8(0..8) {
-            0 => builder.binary(Min, ahead, last),
-            1 if scalar.is_signed() => {
-                let behind = builder.binary_int(Sub, column, step);
-                builder.binary_int(Max, behind, 0)
-            }
-            1 => builder.binary_int(SaturatingSub, column, step),
-            2 => {
-                let is_inside = builder.compare(CompareOp::Lt, ahead, columns);
-                builder.select(is_inside, ahead, last)
-            }
-            3 => builder.binary(Sub, last, column),
-            4 => builder.binary(Rem, ahead, columns),
-            5 => builder.binary_int(Div, column, step + 1),
-            _ => ahead,
-        };
-        builder.cast(neighbour, U64)
-    }
-
-    fn load(&mut self, ty: Type) -> Value {
-        let spacing = self.random.choice([ty.lanes, ty.lanes, ty.lanes, 2, 3, 8]).unwrap().max(ty.lanes);
-        let index = match self.random.u16(0..400) {
-            0 => self.expression(U64.into(), 1),
-            1..40 => self.below(2),
-            _ => {
-                let neighbour = self.neighbour();
-                self.builder.binary(Add, self.row, neighbour)
-            }
-        };
-        let limit = self.builder.binary_int(Div, self.len, spacing);
-        let is_inside = self.builder.compare(CompareOp::Lt, index, limit);
-        self.builder.effect(Op::Assert(Fault::new(0)), &[is_inside, index]);
-        let (bytes, lane) = (ty.scalar.bytes(), self.random.u8(0..=spacing - ty.lanes));
-        let access = Access {
-            memory: Memory::new(position(ty.scalar)),
-            stride: u32::from(spacing) * bytes,
-            offset: u32::from(lane) * bytes,
-        };
-        self.builder.op(Op::Load(access), &[index], ty)
     }
 
     fn condition(&mut self, depth: u32) -> Value {
@@ -323,7 +285,7 @@ impl Generator {
         }
     }
 
-    fn expression(&mut self, ty: Type, depth: u32) -> Value {
+    pub fn expression(&mut self, ty: Type, depth: u32) -> Value {
         if depth == 0 || self.random.u8(0..6) == 0 {
             return self.leaf(ty);
         }

@@ -1,6 +1,8 @@
 //! Random IR on every CPU device, against the interpreter. `LANECAST_SEEDS=START..END` picks other or more kernels.
 
 mod generate;
+mod guarded;
+mod indices;
 
 use crate::{Device, Error, cpu::Cpu, slice::Slice};
 use generate::{Layout, SCALARS};
@@ -19,13 +21,15 @@ fn launch(device: &Device, seed: u64, module: &Module, [rows, columns]: [u64; 2]
     let to_bytes = |(scalar, values): &(Scalar, Vec<u64>)| {
         values.iter().flat_map(|value| value.to_le_bytes().into_iter().take(scalar.bytes() as usize)).collect()
     };
-    let mut memories: Vec<Vec<u8>> = contents.iter().map(to_bytes).collect();
+    let guard = |bytes: Vec<u8>| guarded::Guarded::new(&bytes, random.bool());
+    let mut memories: Vec<_> = contents.iter().map(to_bytes).map(guard).collect();
     let mut scalars = vec![rows, columns, layout.input_len()];
     scalars.extend(SCALARS.map(|scalar| generate::bits(&mut random, scalar)));
-    let mut slices: Vec<_> = memories.iter_mut().map(|bytes| Slice::of_mut(bytes)).collect();
+    let mut slices: Vec<_> = memories.iter_mut().map(|memory| Slice::of_mut(memory.bytes())).collect();
     device.launch((TypeId::of::<Module>(), None), |_| Ok(module.clone()), &scalars, &mut slices, &mut [])?;
-    let values = contents.iter().zip(&memories).map(|((scalar, _), bytes)| {
-        let values = bytes
+    let values = contents.iter().zip(&mut memories).map(|((scalar, _), memory)| {
+        let values = memory
+            .bytes()
             .chunks(scalar.bytes() as usize)
             .map(|bytes| bytes.iter().rev().fold(0, |bits, &byte| bits << 8 | u64::from(byte)));
         values.map(|bits| if scalar.is_float() && scalar.to_float(bits).is_nan() { u64::MAX } else { bits }).collect()

@@ -179,7 +179,7 @@ impl Builder {
 
     /// Notes that `condition` is `holds` in the rest of this region.
     pub(super) fn learn(&mut self, condition: Value, holds: bool) {
-        if self.known(condition).is_some() {
+        if self.keeps_operations || self.known(condition).is_some() {
             return;
         }
         self.facts[condition] = Some(holds);

@@ -57,7 +57,7 @@ impl Builder {
         if self.keeps_operations { simpler } else { simpler.or_else(|| self.trade(op, operands, ty)) }
     }
 
-    fn operand_of(&self, op: &Op, value: Value) -> Option<Value> {
+    pub(super) fn operand_of(&self, op: &Op, value: Value) -> Option<Value> {
         self.function.definition(value).filter(|(defining, _)| *defining == op).map(|(_, operands)| operands[0])
     }
 
@@ -79,7 +79,8 @@ impl Builder {
         }
         if ty.scalar.is_float() {
             let is_one = self.function.constant(b) == Some(ty.scalar.round(1.0));
-            return (is_one && matches!(op, Mul | Div)).then_some(a);
+            let is_zero = self.function.constant(b) == Some(0);
+            return (is_one && matches!(op, Mul | Div) || is_zero && op == Sub).then_some(a);
         }
         let (ones, least, greatest) = (ty.scalar.to_int(ty.scalar.ones()), ty.scalar.least(), ty.scalar.greatest());
         match (op, self.function.int_constant(b)) {
@@ -93,7 +94,46 @@ impl Builder {
             (Rem, Some(1)) => Some(self.int(ty, 0)),
             (And | Or | Min | Max, _) if a == b => Some(a),
             (Sub | Xor, _) if a == b => Some(self.int(ty, 0)),
+            (Sub, _) => self.difference(a, b),
+            (And | Or, _) => {
+                let (stronger, weaker) = [(a, b), (b, a)].into_iter().find(|&(a, b)| self.implies(a, b))?;
+                Some(if op == And { stronger } else { weaker })
+            }
             _ => None,
+        }
+    }
+
+    /// Whether these are `x < y` and `x <= y`, as the tests of an `Ordering` leave them.
+    fn implies(&self, a: Value, b: Value) -> bool {
+        let operands = |value, op| self.function.definition(value).filter(|(other, _)| **other == Op::Compare(op));
+        operands(a, CompareOp::Lt).zip(operands(b, CompareOp::Le)).is_some_and(|(a, b)| a.1 == b.1)
+    }
+
+    /// `a - b`, if `a` is `b` and something more, as the end of a row or a chunk is.
+    fn difference(&self, a: Value, b: Value) -> Option<Value> {
+        let beside = |op, value, known| match self.function.definition(value)? {
+            (inner, &[x, y]) if *inner == Op::Binary(op) => {
+                [(x, y), (y, x)].into_iter().find(|pair| pair.0 == known).map(|pair| pair.1)
+            }
+            _ => None,
+        };
+        beside(Add, a, b).or_else(|| {
+            let (Op::Binary(Mul), &[x, y]) = self.function.definition(b)? else { return None };
+            let is_next = |(length, count)| {
+                let more = beside(Mul, a, length).and_then(|next| beside(Add, next, count));
+                more.is_some_and(|more| self.function.constant(more) == Some(1))
+            };
+            [(x, y), (y, x)].into_iter().find(|&pair| is_next(pair)).map(|(length, _)| length)
+        })
+    }
+
+    /// Whether `value` is one of a few constants.
+    fn is_choice(&self, value: Value, depth: u32) -> bool {
+        match self.function.definition(value) {
+            Some((Op::Select, &[_, yes, no])) => {
+                depth > 0 && self.is_choice(yes, depth - 1) && self.is_choice(no, depth - 1)
+            }
+            definition => matches!(definition, Some((Op::Const(_), _))),
         }
     }
 
@@ -107,13 +147,21 @@ impl Builder {
         // An enum's tag is often a choice between constants.
         if let Some((Op::Select, &[condition, yes, no])) = self.function.definition(a)
             && !self.keeps_operations
-            && [yes, no, b].iter().all(|&value| self.function.constant(value).is_some())
+            && right.is_some()
+            && self.is_choice(a, 2)
         {
             let (yes, no) = (self.compare(op, yes, b), self.compare(op, no, b));
             return Some(self.select(condition, yes, no));
         }
         if scalar.is_float() {
             return None;
+        }
+        // Machines test for a bit that is not zero.
+        if let (Eq | Ne, Some((Op::Binary(And), &[_, mask]))) = (op, self.function.definition(a))
+            && mask == b
+            && right.is_some_and(u64::is_power_of_two)
+        {
+            return Some(self.compare_int(if op == Eq { Ne } else { Eq }, a, 0));
         }
         let (least, greatest) = (Some(scalar.wrap(scalar.least())), Some(scalar.wrap(scalar.greatest())));
         let (negated, x, y) = op.negated(a, b);
@@ -155,94 +203,5 @@ impl Builder {
             (Op::Pack, operands) => Some(operands[usize::from(lane)]),
             _ => None,
         }
-    }
-
-    /// Rules that bring in operations of other kinds or types.
-    fn trade(&mut self, op: &Op, operands: &[Value], ty: Type) -> Option<Value> {
-        match (op, operands) {
-            (Op::Unary(UnaryOp::Not), &[a]) => match self.function.definition(a)? {
-                (&Op::Compare(op), &[x, y]) if !self.ty(x).scalar.is_float() => {
-                    let (op, x, y) = op.negated(x, y);
-                    Some(self.compare(op, x, y))
-                }
-                _ => None,
-            },
-            (&Op::Binary(op), &[a, b]) if ty.scalar.is_float() => self.trade_float(op, a, b),
-            (Op::Binary(Or), &[a, b])
-                if let [Some(a), Some(b)] = [a, b].map(|value| self.operand_of(&Op::Unary(UnaryOp::Not), value)) =>
-            {
-                let both = self.binary(And, a, b);
-                Some(self.unary(UnaryOp::Not, both))
-            }
-            (&Op::Binary(op), &[a, b]) => self.trade_int(op, a, self.function.int_constant(b)?),
-            (&Op::Compare(op), &[a, b]) if self.ty(a).scalar == Scalar::Bool => Some(self.compare_bools(op, a, b)),
-            (Op::Select, &[condition, yes, no]) if ty.scalar == Scalar::Bool && self.ty(condition) == ty => {
-                self.select_bools(condition, yes, no)
-            }
-            (Op::Cast, &[a]) => self.trade_cast(a, ty.scalar),
-            (Op::Bitcast, &[a]) if ty.scalar.is_int() && self.ty(a) == ty.with(self.ty(a).scalar) => {
-                self.ty(a).scalar.is_int().then(|| self.cast(a, ty.scalar))
-            }
-            _ => None,
-        }
-    }
-
-    fn trade_float(&mut self, op: BinaryOp, a: Value, b: Value) -> Option<Value> {
-        let (ty, bits) = (self.ty(a), self.function.constant(b)?);
-        let divisor = ty.scalar.to_float(bits);
-        let is_power_of_two = divisor.to_bits() << 12 == 0 && (1e-30..1e30).contains(&divisor.abs());
-        (op == Div && is_power_of_two).then(|| {
-            let reciprocal = self.float(ty, 1.0 / divisor);
-            self.binary(Mul, a, reciprocal)
-        })
-    }
-
-    fn trade_int(&mut self, op: BinaryOp, a: Value, constant: i128) -> Option<Value> {
-        let scalar = self.ty(a).scalar;
-        let is_mask = !scalar.is_signed() && constant.count_ones() == 1;
-        match (op, self.function.definition(a)) {
-            (Sub, _) => Some(self.binary_int(Add, a, -constant)),
-            (Div, _) if is_mask => Some(self.binary_int(Shr, a, constant.ilog2())),
-            (Rem, _) if is_mask => Some(self.binary_int(And, a, constant - 1)),
-            (Xor, _) if scalar.wrap(constant) == scalar.ones() => Some(self.unary(UnaryOp::Not, a)),
-            (Add | Mul | And | Or | Xor | Min | Max, Some((&Op::Binary(inner), &[x, y]))) if inner == op => {
-                let both = op.apply(scalar, self.function.constant(y)?, scalar.wrap(constant));
-                Some(self.binary_int(op, x, both))
-            }
-            _ => None,
-        }
-    }
-
-    /// Leaves back ends no comparison of `Bool`s to translate.
-    fn compare_bools(&mut self, op: CompareOp, a: Value, b: Value) -> Value {
-        let not_a = self.unary(UnaryOp::Not, a);
-        match op {
-            CompareOp::Eq => self.binary(Xor, not_a, b),
-            CompareOp::Ne => self.binary(Xor, a, b),
-            CompareOp::Lt => self.binary(And, not_a, b),
-            CompareOp::Le => self.binary(Or, not_a, b),
-        }
-    }
-
-    fn select_bools(&mut self, condition: Value, yes: Value, no: Value) -> Option<Value> {
-        let (op, other, negated) = match (self.function.constant(yes), self.function.constant(no)) {
-            (Some(1), _) => (Or, no, false),
-            (Some(_), _) => (And, no, true),
-            (_, Some(1)) => (Or, yes, true),
-            (_, Some(_)) => (And, yes, false),
-            _ => return None,
-        };
-        let condition = if negated { self.unary(UnaryOp::Not, condition) } else { condition };
-        Some(self.binary(op, condition, other))
-    }
-
-    /// Two casts are one if the first loses nothing that the second keeps.
-    fn trade_cast(&mut self, a: Value, to: Scalar) -> Option<Value> {
-        let source = self.operand_of(&Op::Cast, a)?;
-        let (from, middle) = (self.ty(source).scalar, self.ty(a).scalar);
-        let is_lossless = middle.least() <= from.least() && from.greatest() <= middle.greatest();
-        let is_cut_again = to.is_int() && to.bytes() <= middle.bytes();
-        let is_castable = from.is_int() || (from == Scalar::Bool && to.is_int());
-        (is_castable && middle.is_int() && (is_lossless || is_cut_again)).then(|| self.cast(source, to))
     }
 }

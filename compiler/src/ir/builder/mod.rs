@@ -7,6 +7,7 @@ mod constructs;
 mod fold;
 mod invariant;
 mod scope;
+mod trade;
 
 use super::*;
 use constructs::Frame;
@@ -98,6 +99,9 @@ impl Builder {
     }
 
     /// Stops it from trading an operation for others, once they have been chosen to suit a machine.
+    ///
+    /// It then learns nothing from branches either. A machine's division traps, so one that lost its guard to an earlier
+    /// check must not be hoisted past that.
     pub fn keep_operations(&mut self) {
         self.keeps_operations = true;
     }

@@ -39,7 +39,10 @@ impl<'a> Vectoriser<'a, '_> {
     pub(super) fn construct(&mut self, data: &'a InstData) {
         let label = data.op.label().expect("a construct");
         let results = self.land(Target::Break(label), &self.kinds(&data.results), |this, target| match data.op {
-            Op::Loop(_) => this.repeat(label, &data.operands, &data.regions[0]),
+            Op::Loop(_) => {
+                this.start_walks(data);
+                this.repeat(label, &data.operands, &data.regions[0])
+            }
             Op::If(_) if this.shapes.get(data.operands[0]) != Shape::UNIFORM => this.both_arms(data),
             _ => {
                 let condition = data.operands.first().map(|&condition| this.uniform(condition));

@@ -76,6 +76,20 @@ impl Vectoriser<'_, '_> {
     }
 }
 
+/// The `field` that lies `below` bytes into each of some signed integers, extended to fill it.
+pub fn extend_field(builder: &mut Builder, words: Value, below: u32, field: Scalar) -> Value {
+    let word = builder.ty(words).scalar;
+    let above = word.bits() - field.bits() - 8 * below;
+    if field.is_signed() {
+        let raised = builder.binary_int(Shl, words, above);
+        return builder.binary_int(Shr, raised, word.bits() - field.bits());
+    }
+    let bits = builder.cast(words, word.unsigned());
+    let lowered = builder.binary_int(Shr, bits, 8 * below);
+    let kept = if above == 0 { lowered } else { builder.binary_int(And, lowered, field.ones()) };
+    builder.cast(kept, word)
+}
+
 /// Integers of the floats' size, whose lower bits are the floats cast to the smaller `to`.
 fn saturate(builder: &mut Builder, floats: Value, to: Scalar) -> Value {
     let ty = builder.ty(floats);

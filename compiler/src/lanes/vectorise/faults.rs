@@ -82,13 +82,8 @@ impl Vectoriser<'_, '_> {
     }
 
     /// Whether the gang can retreat from the instruction at hand.
-    pub(super) fn may_retreat(&self) -> bool {
+    fn may_retreat(&self) -> bool {
         self.retreat.is_some_and(|(iteration, ..)| iteration.retreat.is_open_at(self.ahead[0]))
-    }
-
-    /// Retreats unless `condition` holds in all the lanes that are on.
-    pub(super) fn expect(&mut self, condition: &Part) {
-        self.check_lanes(condition, |this, _| this.retreat());
     }
 
     /// Checks what the shapes have taken for granted of a lane-wise operation whose result is not varying.

@@ -83,14 +83,19 @@ impl Vectoriser<'_, '_> {
     pub(super) fn load(&mut self, access: Access, index: Value, result: Value) -> Lanes {
         let ty = self.source.ty(result);
         let stored = if ty.scalar == Scalar::Bool { Scalar::U8 } else { ty.scalar };
-        let wanted = self.only_casts.get(&result).copied().filter(|_| ty.scalar.is_int());
+        let casts = self.only_casts.get(&result).filter(|_| ty.scalar.is_int());
+        // Lanes that lie apart come as words anyway.
+        let [narrowest, wanted] = [0, 1].map(|end| casts.map(|casts| casts[end]));
+        if let Some(lanes) = self.load_walking(self.place(access, index, ty.scalar, 0), result, wanted) {
+            return lanes;
+        }
         let mut lanes = match self.packed(access, index, ty) {
             Some(start) => {
                 self.store_waiting(|fields| fields.memory() == access.memory);
                 let parts = (0..ty.lanes).map(|part| {
                     let (start, mask) = self.part_of_packed(start, ty, part);
                     let shifted = self.load_shifted_row(self.place(access, index, stored, part), start, stored);
-                    Part::Varying(shifted.unwrap_or_else(|| self.load_row(start, stored, &mask, wanted)))
+                    Part::Varying(shifted.unwrap_or_else(|| self.load_row(start, stored, &mask, narrowest)))
                 });
                 Lanes { parts: parts.collect(), interleaved: ty.is_vector() }
             }
@@ -110,6 +115,22 @@ impl Vectoriser<'_, '_> {
             }
         }
         lanes
+    }
+
+    /// One component of a short vector. If it has just been loaded and will be widened, loading it so takes fewer steps.
+    pub(super) fn extract(&mut self, vector: Value, component: u8, result: Value) -> Part {
+        let (scalar, lanes) = (self.source.ty(result).scalar, self.values[vector].clone());
+        if let Some((&Op::Load(access), &[index])) = self.source.definition(vector)
+            && let Some(&[wanted, _]) = self.only_casts.get(&result).filter(|casts| casts[0].bytes() > scalar.bytes())
+            && scalar.is_int()
+            && let place = self.place(access, index, scalar, component)
+            && self.spacing(place, scalar).is_some_and(|(_, spacing)| self.is_near(place, spacing, scalar))
+            && self.output.is_fixed(access.memory)
+            && self.source.values[result].inst == self.ahead.first().copied()
+        {
+            return self.load_scalars(place, scalar, Some(wanted));
+        }
+        self.component(&lanes, component.into())
     }
 
     pub(super) fn store(&mut self, access: Access, index: Value, value: Value) {
@@ -159,7 +180,8 @@ impl Vectoriser<'_, '_> {
     fn load_scalars(&mut self, place: Place, scalar: Scalar, wanted: Option<Scalar>) -> Part {
         let spacing = self.spacing(place, scalar);
         if let Some((first, spacing)) = spacing.filter(|&(_, spacing)| self.is_near(place, spacing, scalar)) {
-            return self.load_field(place, first, spacing, scalar);
+            let widened = wanted.and_then(|wanted| self.load_widened_field(place, first, spacing, scalar, wanted));
+            return widened.unwrap_or_else(|| self.load_field(place, first, spacing, scalar));
         }
         self.store_waiting(|fields| fields.memory() == place.memory);
         match spacing {

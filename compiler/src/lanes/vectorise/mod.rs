@@ -3,17 +3,21 @@
 //! It needs a function with no variables, calls or `Parallel`. What it adds to the output works on whole registers, and
 //! has only branches that every lane takes. Code with an effect runs only while at least one lane is on.
 
+mod anywhere;
 mod atomic;
 mod control;
 mod convert;
 mod faults;
-mod look_up;
 mod memory;
 mod nearby;
 mod output;
+mod position;
 mod rearrange;
 mod scattered;
+mod short_locals;
 mod strided;
+mod tables;
+mod tiles;
 mod values;
 mod windows;
 
@@ -48,8 +52,8 @@ struct Vectoriser<'a, 'b> {
     iteration: &'a [Value],
     values: SecondaryMap<Value, Lanes>,
     uses: SecondaryMap<Value, u32>,
-    /// These values are used only by casts to types of this one's size.
-    only_casts: FxHashMap<Value, Scalar>,
+    /// The values that are used only by casts, with the narrowest and the widest type of those.
+    only_casts: FxHashMap<Value, [Scalar; 2]>,
     mask: Mask,
     landings: FxHashMap<Target, Landing>,
     /// The blocks to break out of when no lane is left on, innermost last.
@@ -63,6 +67,8 @@ struct Vectoriser<'a, 'b> {
     /// The one at hand, and those after it.
     ahead: &'a [Inst],
     windows: Vec<windows::Window>,
+    /// For each load that walks along, how many bytes of its tile are used.
+    walks: FxHashMap<Value, Variable>,
     /// The mask that it has started with, and how many lanes that has on.
     first_lanes: Option<(Registers, Value)>,
     /// What has been loaded lane by lane from memories that do not change.
@@ -76,6 +82,13 @@ impl Output<'_> {
         let zone = if self.dimensions > 0 { Zone::Border } else { Zone::Serial };
         let results = Vectoriser::new(self, function, &shapes, gang, zone, arguments).call();
         results.iter().map(|lanes| lanes.parts[0].first_lane().expect("one lane is uniform")).collect()
+    }
+
+    /// Adds one `iteration` of a border. If it guesses wrong it breaks out of `retreat`, with its last index.
+    pub fn call_border(&mut self, iteration: &Iteration, arguments: &[Value], retreat: Label) {
+        let (Iteration { function, shapes, index, .. }, gang) = (iteration, Gang::single(self.emitter));
+        let vectoriser = Vectoriser::new(self, function, shapes, gang, Zone::Border, arguments);
+        Vectoriser { retreat: Some((iteration, retreat, arguments[*index])), ..vectoriser }.call();
     }
 
     /// Adds `iteration` for each lane of `gang`, or for the first `count`. `arguments` are the first lane's. If it
@@ -128,19 +141,7 @@ impl<'a, 'b> Vectoriser<'a, 'b> {
             values[param] = Part::Affine(argument, step).into();
         }
         let (iteration, uses) = (&arguments[..output.dimensions], source.use_counts());
-        let mut casts = FxHashMap::<Value, (Scalar, u32)>::default();
-        source.walk(&source.body.insts, &mut |_, data| {
-            // A `U64` is nearly always an index, and is cut down again for a gather.
-            if let (Op::Cast, &[to]) = (&data.op, &data.results[..])
-                && let to = source.ty(to).scalar
-                && to != Scalar::U64
-            {
-                let (first, count) = casts.entry(data.operands[0]).or_insert((to, 0));
-                *count += u32::from(first.bytes() == to.bytes() && first.is_float() == to.is_float());
-            }
-        });
-        let only_casts = casts.into_iter().filter(|&(value, (_, count))| count == uses[value]);
-        let only_casts = only_casts.map(|(value, (to, _))| (value, to)).collect();
+        let only_casts = find_only_casts(source, &uses);
         Self {
             output,
             source,
@@ -159,6 +160,7 @@ impl<'a, 'b> Vectoriser<'a, 'b> {
             region: &[],
             ahead: &[],
             windows: Vec::new(),
+            walks: FxHashMap::default(),
             first_lanes: None,
             gathered: FxHashMap::default(),
         }
@@ -210,7 +212,8 @@ impl<'a, 'b> Vectoriser<'a, 'b> {
             }
             Op::Splat => Lanes::split((0..self.source.ty(data.results[0]).lanes).map(|_| self.part(operands[0]))),
             Op::Pack => Lanes::split(operands.iter().map(|&operand| self.part(operand))),
-            Op::Extract(component) => self.component(&self.values[operands[0]].clone(), component.into()).into(),
+            Op::Extract(component) => self.extract(operands[0], component, data.results[0]).into(),
+            _ if let Some(mask) = self.compare_position(data) => Part::Varying(mask).into(),
             _ if data.op.is_pure() => self.lanewise(data),
             _ => return self.around_waiting_stores(inst, |this| this.construct(data)),
         };
@@ -274,4 +277,20 @@ impl<'a, 'b> Vectoriser<'a, 'b> {
     fn zip(&mut self, op: BinaryOp, a: &[Value], b: &[Value]) -> Registers {
         a.iter().zip(b).map(|(&a, &b)| self.builder().binary(op, a, b)).collect()
     }
+}
+
+fn find_only_casts(source: &Function, uses: &SecondaryMap<Value, u32>) -> FxHashMap<Value, [Scalar; 2]> {
+    let mut casts = FxHashMap::<Value, Vec<Scalar>>::default();
+    source.walk(&source.body.insts, &mut |_, data| {
+        // A `U64` is nearly always an index, and is cut down again for a gather.
+        if data.op == Op::Cast && source.ty(data.results[0]).scalar != Scalar::U64 {
+            casts.entry(data.operands[0]).or_default().push(source.ty(data.results[0]).scalar);
+        }
+    });
+    let only_casts = casts.into_iter().filter(|(value, types)| types.len() == uses[*value] as usize);
+    let extremes = only_casts.map(|(value, mut types)| {
+        types.sort_by_key(|scalar| scalar.bytes());
+        (value, [types[0], types[types.len() - 1]])
+    });
+    extremes.collect()
 }

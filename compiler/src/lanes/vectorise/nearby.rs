@@ -21,7 +21,12 @@ impl Vectoriser<'_, '_> {
             let Some(value) = pending.pop() else { return true };
             match (self.shapes.get(value), self.source.definition(value)) {
                 (Shape::Affine(step), _) if step.unsigned_abs() <= 2 => {}
-                (Shape::Varying, Some((Op::Binary(Mul), &[a, b]))) if self.is_row_times_width(a, b) => return false,
+                // Rows lie far apart.
+                (Shape::Varying, Some((Op::Binary(Mul), &[_, b])))
+                    if self.source.ty(b).scalar.is_int() && self.source.constant(b).is_none() =>
+                {
+                    return false;
+                }
                 (Shape::Varying, Some((Op::Select, &[_, yes, no]))) => pending.extend([yes, no]),
                 (Shape::Varying, Some((op, operands))) if op.is_pure() && *op != Op::Binary(Xor) => {
                     pending.extend(operands)
@@ -30,14 +35,6 @@ impl Vectoriser<'_, '_> {
             }
         }
         false
-    }
-
-    fn is_row_times_width(&self, a: Value, b: Value) -> bool {
-        let steps = [a, b].map(|factor| match self.source.definition(factor) {
-            Some((Op::Cast, &[wide])) => self.shapes.get(wide),
-            _ => self.shapes.get(factor),
-        });
-        self.source.ty(a).scalar.is_int() && !steps.contains(&Shape::Varying)
     }
 
     /// Looks each register's lanes up in the stretch around its first, if they all lie there, and otherwise gathers.

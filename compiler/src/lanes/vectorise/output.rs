@@ -144,6 +144,13 @@ impl<'a> Output<'a> {
         });
     }
 
+    /// New room in the frame.
+    pub(super) fn reserve(&mut self, bytes: u32) -> Pointer {
+        let offset = self.layout.reserve(bytes as usize);
+        let base = self.builder.binary_int(BinaryOp::Add, self.frame, offset);
+        Pointer::new(&mut self.builder, base, 0)
+    }
+
     /// The size of `memory` in bytes, or of one copy of it.
     pub(super) fn size(&self, memory: Memory) -> Value {
         self.sizes[memory].expect("loaded on entry")

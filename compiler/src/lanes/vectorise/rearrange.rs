@@ -90,6 +90,18 @@ impl Vectoriser<'_, '_> {
         (0..count).map(|row| self.choose(fields, tile, |lane| place(row, lane))).collect()
     }
 
+    /// The scalar at `place(n)` in `rows` for each lane `n`, at the bottom of lanes that are `ratio` times as wide.
+    pub(super) fn spread(&mut self, rows: &[Part], ratio: usize, place: impl Fn(usize) -> usize) -> Registers {
+        let all: Values = rows.iter().flat_map(|row| self.registers(row)).collect();
+        let (bytes, per_register) = (self.bytes_of(&all), usize::from(self.ty(all[0]).lanes));
+        let (used, wide) = (self.gang.used(bytes) as usize, self.gang.used(bytes * ratio as u32) as usize);
+        let registers = (0..self.gang.lanes as usize).step_by(wide).map(|first| {
+            let places = (0..wide * ratio).map(|at| place(first + at / ratio));
+            self.pick(&places.map(|at| (all[at / used], at % used)).collect::<Vec<_>>(), per_register)
+        });
+        registers.collect()
+    }
+
     /// `part` with its last lane first.
     pub(super) fn reverse(&mut self, part: Part) -> Part {
         let last = self.gang.lanes as usize - 1;

@@ -2,7 +2,7 @@
 //!
 //! They move whole registers, and rearrange them. A store waits for those of the neighbouring fields.
 
-use super::{memory::Place, *};
+use super::{convert::extend_field, memory::Place, *};
 use crate::Location;
 use cranelift_entity::EntitySet;
 use std::collections::BTreeMap;
@@ -89,9 +89,7 @@ impl Vectoriser<'_, '_> {
         self.store_waiting(|fields| fields.memory() == place.memory && !fields.is_apart(records, position));
 
         let (count, bytes) = (spacing.unsigned_abs() as usize, u64::from(scalar.bytes()));
-        let element = u64::from(self.output.module.memories[place.memory].element_bytes);
-        let is_element = count as u64 * bytes == place.stride && element.is_multiple_of(place.stride);
-        let part = match (is_element, &self.mask) {
+        let part = match (self.is_element(place, spacing, scalar), &self.mask) {
             // Whole elements let all their fields share the loads.
             (true, _) => {
                 let field = (place.offset % place.stride / bytes) as usize;
@@ -105,6 +103,52 @@ impl Vectoriser<'_, '_> {
         };
         let registers = self.registers(&part);
         Part::Varying(self.map(&registers, |builder, register| builder.bitcast(register, scalar)))
+    }
+
+    /// An integer field that will only be cast to the wider `wanted`, in lanes of that size. Getting it into narrow
+    /// ones first would be a detour.
+    pub(super) fn load_widened_field(
+        &mut self,
+        place: Place,
+        first: Value,
+        spacing: i64,
+        scalar: Scalar,
+        wanted: Scalar,
+    ) -> Option<Part> {
+        let (bytes, wide) = (scalar.bytes(), Scalar::int(wanted.bytes().min(4), true));
+        let ratio = Some(wide.bytes() / bytes).filter(|&ratio| ratio > 1 && self.output.is_fixed(place.memory))?;
+        let element = self.output.module.memories[place.memory].element_bytes;
+        let within = place.offset % place.stride;
+        let (words, below) = if place.stride.is_multiple_of(wide.bytes().into()) && element.is_multiple_of(wide.bytes())
+        {
+            let below = within % u64::from(wide.bytes());
+            let word = Place { offset: place.offset - below, ..place };
+            let words = match spacing / i64::from(ratio) {
+                1 => {
+                    let start = self.pointer(word, first);
+                    Part::Varying(self.load_row(start, wide, &self.mask.clone(), None))
+                }
+                spacing => self.load_field(word, first, spacing, wide),
+            };
+            (self.registers(&words), below as u32)
+        } else if spacing > 0
+            && self.is_element(place, spacing, scalar)
+            && self.output.emitter.look_up_bytes(scalar) > Some(self.gang.register_bytes)
+        {
+            let ((records, position), field) = (self.records(place, first, spacing, scalar), within / u64::from(bytes));
+            let rows = self.load_rows(records, place, position - field as i64, &vec![true; spacing as usize]);
+            let spread = self.spread(&rows, ratio as usize, |lane| lane * spacing as usize + field as usize);
+            (self.map(&spread, |builder, register| builder.bitcast(register, wide)), 0)
+        } else {
+            return None;
+        };
+        Some(Part::Varying(self.map(&words, |builder, words| extend_field(builder, words, below, scalar))))
+    }
+
+    /// Whether the records are whole elements, or whole parts of one.
+    fn is_element(&self, place: Place, spacing: i64, scalar: Scalar) -> bool {
+        let element = u64::from(self.output.module.memories[place.memory].element_bytes);
+        spacing.unsigned_abs() * u64::from(scalar.bytes()) == place.stride && element.is_multiple_of(place.stride)
     }
 
     /// The address of each row of the records that start at `position`, with the mask for the fields that are wanted.
@@ -148,11 +192,14 @@ impl Vectoriser<'_, '_> {
         is_wanted: &[bool],
         field: usize,
     ) -> Part {
-        let rows = self.rows(records, place, position, is_wanted);
-        let rows: Vec<Part> =
-            rows.iter().map(|(start, mask)| Part::Varying(self.load_row(*start, records.scalar, mask, None))).collect();
+        let rows = self.load_rows(records, place, position, is_wanted);
         let part = self.field(&rows, field);
         if records.spacing < 0 { self.reverse(part) } else { part }
+    }
+
+    fn load_rows(&mut self, records: Records, place: Place, position: i64, is_wanted: &[bool]) -> Vec<Part> {
+        let rows = self.rows(records, place, position, is_wanted);
+        rows.iter().map(|(start, mask)| Part::Varying(self.load_row(*start, records.scalar, mask, None))).collect()
     }
 
     /// Loads all from the first lane's scalar to the last's. The last row steps back, so as to end there.

@@ -37,96 +37,129 @@ impl Vectoriser<'_, '_> {
             return None;
         }
         let ((base, offset), bytes) = (self.base_of(place, scalar), i64::from(scalar.bytes()));
-        let is_at_hand =
-            |rows: &[Part]| matches!(&rows[0], Part::Varying(row) if self.output.builder.depth_of(row[0]).is_some());
-        let known = self.windows.iter().rev().find(|window| {
-            let holds = (window.first..window.first + bytes * window.rows.len() as i64).contains(&offset);
-            window.base == base && holds && window.mask == self.mask && is_at_hand(&window.rows)
+        let known = self.windows.iter().rposition(|window| {
+            let holds = (window.first..window.first + bytes * window.fields.len() as i64).contains(&offset);
+            window.base == base
+                && holds
+                && window.mask == self.mask
+                && self.output.builder.depth_of(window.fields[0][0]).is_some()
         });
-        let window = match known {
-            Some(window) => window.clone(),
-            None => {
-                let (first, size) = self.choose_window(place, base, offset)?;
-                let rows = self.load_windows(place, scalar, first - offset, size);
-                self.windows.push(Window { base, first, rows, mask: self.mask.clone() });
-                self.windows[self.windows.len() - 1].clone()
-            }
-        };
-        let field = self.field(&window.rows, ((offset - window.first) / bytes) as usize);
-        let registers = self.registers(&field);
+        if known.is_none() {
+            let (first, size) = self.choose_window(base, offset)?;
+            let fields = self.load_windows(place, scalar.unsigned(), first - offset, size);
+            self.windows.push(Window { base, first, fields, mask: self.mask.clone() });
+        }
+        let window = &self.windows[known.unwrap_or(self.windows.len() - 1)];
+        let registers = window.fields[((offset - window.first) / bytes) as usize].clone();
         Some(self.map(&registers, |builder, register| builder.bitcast(register, scalar)))
     }
 
     /// The start and the size of the window with `offset` in it that saves the most gathers.
-    fn choose_window(&self, place: Place, base: Base, offset: i64) -> Option<(i64, u32)> {
+    fn choose_window(&self, base: Base, offset: i64) -> Option<(i64, u32)> {
         let (mut wanted, bytes) = (self.neighbours(base), i64::from(base.3));
         wanted.sort_unstable();
         wanted.dedup();
-        let element = self.element_around(place);
-        let windows = [8, 16]
-            .into_iter()
-            .filter(|&size| size > bytes)
-            .flat_map(|size| (0..size / bytes).map(move |before| (offset - before * bytes, size)));
-        // Outside the element, the first and the last scalar must both be ones that the iteration is about to load.
-        let is_readable = |&(first, size): &(i64, i64)| {
-            let is_loaded = [first, first + size - bytes].iter().all(|end| wanted.contains(end));
-            (element.start <= first - offset && first - offset + size <= element.end)
-                || (is_loaded && self.may_retreat())
-        };
+        let windows = [8, 16].into_iter().flat_map(|size| wanted.iter().map(move |&first| (first, size)));
         let count = |&(first, size): &(i64, i64)| wanted.iter().filter(|at| (first..first + size).contains(at)).count();
-        let best = windows.filter(is_readable).max_by_key(|window| (count(window), -window.1));
+        let holding = windows.filter(|&(first, size)| first <= offset && offset + bytes <= first + size);
+        let best = holding.max_by_key(|window| (count(window), -window.1));
         best.filter(|window| count(window) > 1).map(|(first, size)| (first, size as u32))
     }
 
-    /// The bytes from `place` on that are sure to lie in the same element.
-    fn element_around(&self, place: Place) -> std::ops::Range<i64> {
-        let element = u64::from(self.output.module.memories[place.memory].element_bytes);
-        let piece = if place.stride.is_multiple_of(element) { element } else { place.stride };
-        let before = if element.is_multiple_of(piece) { (place.offset % piece) as i64 } else { return 0..0 };
-        -before..piece as i64 - before
-    }
-
-    /// The rows of each lane's `size` bytes, which start `ahead` of `place`.
-    fn load_windows(&mut self, place: Place, scalar: Scalar, ahead: i64, size: u32) -> Vec<Part> {
-        self.remark_on(Kind::Gather, place.memory);
+    /// Where each lane's offset of `size` bytes has been put, and whether all those bytes lie inside the memory. They
+    /// start `ahead` of `place`, or at zero for a lane that is off.
+    pub(super) fn starts_of_windows(&mut self, place: Place, ahead: i64, size: u32) -> (Pointer, Value) {
         let indices = self.index_registers(place.index, U32, 4);
-        let starts = Part::Varying(self.map(&indices, |builder, indices| {
+        let starts = self.map(&indices, |builder, indices| {
             let starts = builder.binary_int(Mul, indices, place.stride);
             builder.binary_int(Add, starts, place.offset as i64 + ahead)
-        }));
-        let element = self.element_around(place);
-        if ahead < element.start || ahead + i64::from(size) > element.end {
-            let limit = self.output.size(place.memory);
-            let limit = self.builder().binary_int(SaturatingSub, limit, size - 1);
-            let limit = Part::uniform(self.builder().cast(limit, U32));
-            let is_inside = self.varying(&Op::Compare(CompareOp::Lt), &[&starts, &limit], Bool);
-            self.expect(&Part::Varying(is_inside));
-        }
-        let zero = self.builder().int(U32, 0);
-        let starts = self.or_where_off(&starts, zero);
-        let (slot, memory, ty) =
-            (self.spill(&starts, 0), self.pointer_to_start(place), self.gang.register(scalar.unsigned()));
-        let lanes = (self.gang.used(scalar.bytes()) * scalar.bytes() / size) as usize;
-        let registers = (0..self.gang.lanes as usize / lanes).map(|register| {
-            let pieces = (register * lanes..(register + 1) * lanes).map(|lane| {
-                let builder = &mut self.output.builder;
-                let start = slot.plus(4 * lane as i32).load(builder, U32);
-                Pointer { index: builder.cast(start, U64), scale: 1, ..memory }.load_first(builder, ty, size)
-            });
-            let pieces: Values = pieces.collect();
-            join(self.builder(), &pieces, size)
         });
-        let registers: Vec<Value> = registers.collect();
-        registers.chunks(self.gang.registers(scalar.bytes()) as usize).map(|row| Part::Varying(row.into())).collect()
+        let (limit, zero) = (self.output.size(place.memory), self.builder().int(U32, 0));
+        let starts = self.or_where_off(&Part::Varying(starts), zero);
+        let limit = self.builder().binary_int(SaturatingSub, limit, size - 1);
+        let limit = Part::uniform(self.builder().cast(limit, U32));
+        let are_inside = self.varying(&Op::Compare(CompareOp::Lt), &[&Part::Varying(starts.clone()), &limit], Bool);
+        let mask = self.mask.take();
+        let are_inside = self.holds_in_all(&Part::Varying(are_inside));
+        self.mask = mask;
+        (self.spill(&starts, 0), are_inside)
+    }
+
+    /// Copies windows that may stick out of the memory to `rows`, which have a row for each word of them.
+    pub(super) fn copy_windows_by_lanes(
+        &mut self,
+        place: Place,
+        starts: Pointer,
+        scalar: Scalar,
+        size: u32,
+        rows: Pointer,
+    ) {
+        self.builder().effect(Op::Cold, &[]);
+        let (memory, limit) = (self.pointer_to_start(place), self.output.size(place.memory));
+        let (word, lanes) = (scalar.bytes().max(4), self.gang.lanes);
+        self.each_lane(|this, lane| {
+            let builder = this.builder();
+            let (last, start) =
+                (builder.binary_int(Sub, limit, scalar.bytes()), starts.element(lane, U32).load(builder, U32));
+            let [first, end] = [0, size / scalar.bytes()].map(|limit| builder.int(U64, limit));
+            let (label, position) = builder.open_count(first, end);
+            let offset = builder.binary_int(Mul, position, scalar.bytes());
+            let narrow = builder.cast(offset, U32);
+            let from = builder.binary(Add, start, narrow);
+            let from = builder.cast(from, U64);
+            // What lies outside is never used.
+            let value =
+                Pointer { index: builder.binary(Min, from, last), scale: 1, ..memory }.load(builder, scalar.unsigned());
+            let (row, within) =
+                (builder.binary_int(And, offset, -i64::from(word)), builder.binary_int(And, offset, word - 1));
+            let (row, column) = (builder.binary_int(Mul, row, lanes), builder.binary_int(Mul, lane, word));
+            let to = builder.binary(Add, row, column);
+            Pointer { index: builder.binary(Add, to, within), ..rows }.store(builder, value);
+            builder.close_count(label, position);
+        });
+    }
+
+    /// Each field of each lane's `size` bytes, which start `ahead` of `place`.
+    fn load_windows(&mut self, place: Place, scalar: Scalar, ahead: i64, size: u32) -> Vec<Registers> {
+        self.remark_on(Kind::Gather, place.memory);
+        let ((starts, are_inside), count) = (self.starts_of_windows(place, ahead, size), size / scalar.bytes());
+        let (memory, ty, per_row) =
+            (self.pointer_to_start(place), self.gang.register(scalar), self.gang.registers(scalar.bytes()) as usize);
+        let quickly = |this: &mut Self| {
+            let (lanes, all) = ((this.gang.used(scalar.bytes()) / count) as usize, this.gang.lanes as usize);
+            let builder = this.builder();
+            let registers = (0..all).step_by(lanes).map(|first| {
+                let pieces = (first..first + lanes).map(|lane| {
+                    let start = starts.plus(4 * lane as i32).load(builder, U32);
+                    Pointer { index: builder.cast(start, U64), scale: 1, ..memory }.load_first(builder, ty, size)
+                });
+                let pieces: Values = pieces.collect();
+                join(builder, &pieces, size)
+            });
+            let rows: Vec<Part> =
+                registers.collect::<Vec<_>>().chunks(per_row).map(|row| Part::Varying(row.into())).collect();
+            let fields = (0..count as usize).flat_map(|field| {
+                let field = this.field(&rows, field);
+                this.registers(&field)
+            });
+            fields.collect()
+        };
+        let carefully = |this: &mut Self| {
+            let (rows, row_bytes) = (this.slot(1), this.gang.lanes * scalar.bytes());
+            this.copy_windows_by_lanes(place, starts, scalar, size, rows);
+            (0..count)
+                .flat_map(|field| this.load_row(rows.plus((field * row_bytes) as i32), scalar, &None, None))
+                .collect()
+        };
+        self.either(are_inside, quickly, carefully).chunks(per_row).map(Registers::from).collect()
     }
 }
 
 /// Some scalars in a row for each lane, from `first` bytes past `base` on.
-#[derive(Clone)]
 pub struct Window {
     base: Base,
     first: i64,
-    rows: Vec<Part>,
+    fields: Vec<Registers>,
     mask: Mask,
 }
 

@@ -25,14 +25,15 @@ impl Narrower<'_> {
             |&value: &Value| !self.is_varying(value) || before_widening(builder, copier.values(&[value])[0]).is_some();
         let mut guessed: Values = match (&data.op, &data.operands[..]) {
             _ if !self.retreat.is_open_for(source, result) => return None,
+            (Op::Cast, &[a]) if source.ty(a).scalar.is_float() && self.indices.contains(result) => {
+                return Some(self.truncate(builder, copier.values(&[a])[0], result));
+            }
+            (_, [.., last]) if source.ty(*last).scalar.bytes() < 8 => return None,
             (Op::Compare(_), operands) if operands.iter().any(|&operand| self.indices.contains(operand)) => {
                 let is_usable = |value: &Value| is_narrow(value) && !is_large_constant(source, *value);
                 operands.iter().all(is_usable).then(|| operands.into())?
             }
             _ if !self.indices.contains(result) => return None,
-            (Op::Cast, &[a]) if source.ty(a).scalar.is_float() => {
-                return Some(self.truncate(builder, copier.values(&[a])[0], result));
-            }
             (Op::Cast, _) => return None,
             (Op::Binary(Mul | Shl), _) => return self.product(copier, builder, data),
             _ => small_operands(source, result).into(),
@@ -54,7 +55,8 @@ impl Narrower<'_> {
         if self.totals.contains(receiver) {
             return Some(ranges::whole(Scalar::I32));
         }
-        let is_index = self.indices.contains(receiver) && self.is_varying(receiver);
+        let is_index =
+            self.indices.contains(receiver) && self.is_varying(receiver) && self.source.ty(receiver).bytes() == 8;
         if !is_index || !data.op.label().is_some_and(|label| self.retreat.is_open_throughout(label)) {
             return None;
         }

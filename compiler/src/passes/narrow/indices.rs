@@ -1,6 +1,6 @@
-//! Finds the 64-bit integers that are indices, or parts of one, and so are very likely small. A hash is not.
+//! Finds the integers that are indices, or parts of one, and so are very likely small. A hash is not.
 
-use crate::ir::*;
+use crate::{ir::*, lanes::shapes::*};
 use BinaryOp::*;
 use cranelift_entity::EntitySet;
 use rustc_hash::FxHashMap;
@@ -10,12 +10,31 @@ const LARGEST_CONSTANT: u64 = 1 << 20;
 /// What is shifted or divided by more than this need not be small for the result to be.
 const LARGEST_DIVISOR: u64 = 16;
 
-pub fn find_indices(function: &Function) -> EntitySet<Value> {
+pub fn find_indices(function: &Function, shapes: &Shapes) -> EntitySet<Value> {
     let (mut pending, mut related) = (Vec::new(), FxHashMap::<Value, Values>::default());
     let mut receivers = FxHashMap::<Target, &[Value]>::default();
     let mut exits = Vec::new();
+    let is_carried = |value| function.definition(value).is_none_or(|(op, _)| op.label().is_some());
+    let is_position = |value| match shapes.get(value) {
+        Shape::UNIFORM => function.definition(value).is_none() && !function.body.params.contains(&value),
+        shape => shape == Shape::Affine(1),
+    };
     function.walk(&function.body.insts, &mut |_, data| {
         pending.extend(data.op.access().map(|_| data.operands[0]));
+        if let (Op::Expect, Some(&condition)) = (&data.op, data.operands.first())
+            && let Some((Op::Compare(CompareOp::Lt), &[index, len])) = function.definition(condition)
+            && function.constant(len).is_none()
+        {
+            pending.push(index);
+        }
+        // A position that is kept from round to round, as in looking for the least.
+        if let (Op::Select, &[_, yes, no]) = (&data.op, &data.operands[..])
+            && [(yes, no), (no, yes)]
+                .iter()
+                .any(|&(new, old)| is_position(new) && shapes.get(old) == Shape::Varying && is_carried(old))
+        {
+            pending.push(data.results[0]);
+        }
         if let Some(label) = data.op.label() {
             receivers.insert(Target::Break(label), &data.results);
             receivers.insert(Target::Continue(label), &data.regions[0].params);
@@ -34,7 +53,7 @@ pub fn find_indices(function: &Function) -> EntitySet<Value> {
     let mut indices = EntitySet::new();
     while let Some(value) = pending.pop() {
         let ty = function.ty(value);
-        let is_wide = [Scalar::U64, Scalar::I64].map(Type::from).contains(&ty);
+        let is_wide = ty.scalar.is_int() && ty.bytes() >= 4 && !ty.is_vector();
         if is_wide && function.constant(value).is_none() && indices.insert(value) {
             pending.extend(related.get(&value).into_iter().flatten().chain(small_operands(function, value)));
         }

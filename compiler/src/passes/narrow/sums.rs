@@ -20,7 +20,7 @@ pub struct Sum {
 }
 
 /// The sums of the loop `data`, with its counter.
-pub fn find_sums(function: &Function, shapes: &Shapes, data: &InstData) -> Option<(Counter, Vec<Sum>)> {
+pub fn find_sums<'a>(function: &'a Function, shapes: &Shapes, data: &'a InstData) -> Option<(Counter<'a>, Vec<Sum>)> {
     let body = &data.regions[0];
     let is_wide = |&param: &Value| {
         [Scalar::U64, Scalar::I64].map(Type::from).contains(&function.ty(param)) && shapes.get(param) == Shape::Varying
