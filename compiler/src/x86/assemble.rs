@@ -106,12 +106,11 @@ impl Assembler<'_> {
         let mut starts = vec![0; self.function.blocks.len()];
         for (position, &block) in layout.iter().enumerate() {
             // A copy of a short test jumps back to just after it.
-            let head = layout[..position]
-                .last()
-                .copied()
-                .filter(|&head| self.is_short_test(head) && self.loop_length(head).is_some());
-            let length = head.or((!self.is_short_test(block)).then_some(block)).and_then(|head| self.loop_length(head));
-            length.into_iter().for_each(|length| self.align(length));
+            let follows_test = |&head: &Block| self.is_short_test(head) && self.starts_hot_loop(head);
+            let is_head = !self.is_short_test(block) && self.starts_hot_loop(block);
+            if is_head || layout[..position].last().is_some_and(follows_test) {
+                self.align();
+            }
             starts[block.index()] = self.position;
             self.block(block, layout.get(position + 1).copied());
         }
@@ -122,23 +121,18 @@ impl Assembler<'_> {
         bytes
     }
 
-    /// About how many bytes a hot, innermost loop has, if `head` starts one.
-    fn loop_length(&self, head: Block) -> Option<usize> {
+    /// Whether `head` starts a loop that is innermost, and not cold.
+    fn starts_hot_loop(&self, head: Block) -> bool {
         let last = |block: Block| self.function.block_preds(block).iter().copied().max().filter(|&last| last >= block);
-        let body =
-            (head.index()..=last(head)?.index()).map(Block::new).filter(|&block| !self.function.is_block_cold(block));
-        let is_innermost =
-            !self.function.is_block_cold(head) && body.clone().skip(1).all(|block| last(block).is_none());
-        let groups = body.flat_map(|block| self.function.block_insns(block).iter());
-        is_innermost.then(|| 5 * groups.map(|inst| self.function.groups[inst.index()].steps.len()).sum::<usize>())
+        let is_plain = |block: Block| self.function.is_block_cold(block) || last(block).is_none();
+        !self.function.is_block_cold(head)
+            && last(head).is_some_and(|last| (head.index() + 1..=last.index()).map(Block::new).all(is_plain))
     }
 
-    /// Pads to a cache line if a loop of `length` bytes would straddle one, since its speed would otherwise vary with
-    /// the length of the code before it.
-    fn align(&mut self, length: usize) {
-        while let left @ 1.. = self.position.wrapping_neg() % 64
-            && left < length
-        {
+    /// Pads to a cache line. A loop's speed, and how well its branches are predicted, would otherwise vary with the code
+    /// before it.
+    fn align(&mut self) {
+        while let left @ 1.. = self.position.wrapping_neg() % 64 {
             // With a displacement this far, the long form takes 7 bytes, and with none 3.
             match left {
                 7.. => self.encode(Nop_rm32, &[Place::at(Register::RAX, 1024)]),
