@@ -56,12 +56,16 @@ impl Target {
         words[LINE - 1].write(if copies == 1 { 0 } else { (self.spacing() * size_of::<u64>()) as u64 });
     }
 
-    /// Adds one copy of a table to the target's `cells`.
-    fn combine(&self, cells: Cells, copy: &mut [u64]) {
-        let (copy, Accumulator { op, scalar }) = (Cells::in_words(copy, self.len(), self.size()), self.accumulator);
-        for (at, value) in (0..self.len()).map(|at| (at, copy.load(at))).filter(|&(_, value)| value != self.identity())
-        {
-            cells.try_update(at, |old| Some(op.apply(scalar, old, value)));
+    /// Adds the copies of a table to each other and then to the target's `cells`, which takes a lock.
+    fn combine(&self, cells: Cells, copies: &mut [u64]) {
+        let (Accumulator { op, scalar }, identity) = (self.accumulator, self.identity());
+        let copies: SmallVec<[Cells; TABLE_COPIES]> =
+            copies.chunks_mut(self.spacing()).map(|copy| Cells::in_words(copy, self.len(), self.size())).collect();
+        for at in 0..self.len() {
+            let values = copies.iter().map(|copy| copy.load(at)).filter(|&value| value != identity);
+            if let Some(total) = values.reduce(|total, value| op.apply(scalar, total, value)) {
+                cells.try_update(at, |old| Some(op.apply(scalar, old, total)));
+            }
         }
     }
 }
@@ -123,7 +127,7 @@ impl Tables {
             let (table, words) = (ptr::with_exposed_provenance_mut(table), self.copies * target.spacing());
             // SAFETY: these are the copies that were cleared above, and the task has finished with them.
             let table = unsafe { slice::from_raw_parts_mut(table, words) };
-            table.chunks_mut(target.spacing()).for_each(|copy| target.combine(cells, copy));
+            target.combine(cells, table);
         }
         Ok(())
     }
