@@ -16,6 +16,10 @@ const MIN_LANES: u32 = 4;
 const LONG_CHAIN: u32 = 24;
 /// How many operations take as long as a division or a square root.
 const SLOW_OPERATION: u32 = 5;
+/// The same for a gather in a loop, for which the next round often waits, as in a search.
+const LOOPS_GATHER: u32 = 20;
+/// A size of lane is common if over one operation in this many has it, or a smaller one.
+const COMMON: u64 = 6;
 /// Up to a load, two operations and a cast, an iteration only moves data. Its gang then moves at most so many bytes.
 const SHORT_CHAIN: u32 = 4;
 const STREAMED_BYTES: u32 = 64;
@@ -59,7 +63,10 @@ impl Gang {
             && !function.contains(&function.body.insts, &|data| matches!(data.op, Op::Loop(_)));
         let most_registers =
             if is_streaming { most_registers.min(STREAMED_BYTES / register_bytes) } else { most_registers };
-        let least = (register_bytes / mask_bytes).max(MIN_LANES);
+        // Much work in half-empty registers would cost more than spilling does.
+        let filling = register_bytes / survey.narrowest_common_bytes().max(mask_bytes / 2);
+        let filling = filling.min(longest_row.min(MAX_LANES as u64).next_power_of_two() as u32);
+        let least = filling.max(register_bytes / mask_bytes).max(MIN_LANES);
         let mut gang = Self {
             lanes: (most_registers * register_bytes / mask_bytes).clamp(least, MAX_LANES as u32),
             register_bytes,
@@ -190,9 +197,12 @@ impl Survey {
                 }
             }
             self.define(shapes, &data.results);
-            let is_slow = matches!(data.op, Op::Binary(BinaryOp::Div) | Op::Unary(UnaryOp::Sqrt));
-            let chain = if is_slow { SLOW_OPERATION } else { 1 }
-                + data.uses().filter_map(|value| self.chains.get(&value).copied()).max().unwrap_or(0);
+            let own = match data.op {
+                Op::Binary(BinaryOp::Div) | Op::Unary(UnaryOp::Sqrt) => SLOW_OPERATION,
+                Op::Load(_) if !self.loops.is_empty() && shapes.get(data.operands[0]) == Shape::Varying => LOOPS_GATHER,
+                _ => 1,
+            };
+            let chain = own + data.uses().filter_map(|value| self.chains.get(&value).copied()).max().unwrap_or(0);
             for &result in data.results.iter().filter(|&&result| shapes.get(result) == Shape::Varying) {
                 self.chains.insert(result, chain);
                 self.longest_chain = self.longest_chain.max(chain);
@@ -228,6 +238,12 @@ impl Survey {
     fn commonest_bytes(&self) -> u32 {
         let size = (0..4).filter(|&size| self.work[size] > 0).max_by_key(|&size| self.work[size]);
         size.map_or(4, |size| 1 << size)
+    }
+
+    fn narrowest_common_bytes(&self) -> u32 {
+        let counts = [0, 1, 2, 3].map(|size| self.work[size] >> size);
+        let is_common = |&size: &usize| COMMON * counts[..=size].iter().sum::<u64>() > counts.iter().sum();
+        (0..4).find(is_common).map_or(4, |size| 1 << size)
     }
 
     /// The most vector registers that `gang` would need at once.

@@ -163,3 +163,21 @@ fn a_division_that_leaves_a_loop_does_not_trap_before_its_check() {
     }
     each!(u8 i16 u32 i32 u64 i64);
 }
+
+#[test]
+fn narrow_sums_beside_wide_products_fill_their_registers() {
+    #[kernel]
+    fn shrink(pixels: &[uchar4], weights: &mut [[i32; 4]], means: &mut [uchar4]) {
+        for i in parallel(0..means.len()) {
+            let mut total = int4::splat(0);
+            for k in 0..4 {
+                let p: int4 = pixels[4 * i + k].cast();
+                (weights[i][k], total) = (660 * p.x + 1290 * p.y + 250 * p.z, total + p);
+            }
+            means[i] = (total / 4).cast();
+        }
+    }
+    assert!(on("cpu:avx2", shrink::explain).is_none_or(|explanation| explanation.widths().contains(&16)));
+    let (mut weights, mut means) = (Unaligned::filled(70, [0; 4]), Unaligned::filled(70, uchar4::splat(0)));
+    agree!(shrink(&*random(280, |bits| uchar4::from_array((bits as u32).to_le_bytes()))) => weights, means);
+}
