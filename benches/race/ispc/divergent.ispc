@@ -63,3 +63,27 @@ export void ray_march(uniform int width, uniform int height, uniform int max_ste
         }
     }
 }
+
+export void bond_yield(const uniform double prices[], const uniform double coupons[], const uniform int years[],
+                       uniform double yields[], uniform int len) {
+    foreach (i = 0 ... len) {
+        double rate = 0.05d, coupon = coupons[i], price = prices[i];
+        int last = years[i];
+        for (uniform int round = 0; round < 50; round++) {
+            double factor = 1.0d / (1.0d + rate);
+            double discount = 1.0d, worth = 0.0d, slope = 0.0d;
+            for (uniform int year = 1; year <= last; year++) {
+                double paid = year == last ? coupon + 100.0d : coupon;
+                discount *= factor;
+                worth += paid * discount;
+                slope -= (uniform double)year * paid * discount * factor;
+            }
+            double step = (worth - price) / slope;
+            rate -= step;
+            if (abs(step) < 1e-10d) {
+                break;
+            }
+        }
+        yields[i] = rate;
+    }
+}

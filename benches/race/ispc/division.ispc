@@ -33,3 +33,17 @@ export void record_crc(const uniform uint8 bytes[], uniform int record_len, unif
         checksums[i] = ~crc;
     }
 }
+
+export void power_mod(const uniform uint32 bases[], uniform uint32 exponent, uniform uint32 prime, uniform uint32 out[],
+                      uniform int len) {
+    foreach (i = 0 ... len) {
+        uint32 power = 1, square = bases[i];
+        for (uniform uint32 bits = exponent; bits != 0; bits >>= 1) {
+            if (bits & 1) {
+                power = (uint64)power * square % prime;
+            }
+            square = (uint64)square * square % prime;
+        }
+        out[i] = power;
+    }
+}

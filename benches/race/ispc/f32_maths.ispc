@@ -37,3 +37,22 @@ export void lightness(const uniform float red[], const uniform float green[], co
         out[i] = luminance > 0.008856f ? 116.0f * pow(luminance, 1.0f / 3.0f) - 16.0f : 903.3f * luminance;
     }
 }
+
+export void softmax(const uniform float scores[], uniform int classes, uniform float out[], uniform int len) {
+    for (uniform int first = 0; first < len; first += classes) {
+        float greatest = floatbits(0xff800000), total = 0.0f;
+        foreach (at = first ... first + classes) {
+            greatest = max(greatest, scores[at]);
+        }
+        uniform float row_greatest = reduce_max(greatest);
+        foreach (at = first ... first + classes) {
+            float weight = exp(scores[at] - row_greatest);
+            out[at] = weight;
+            total += weight;
+        }
+        uniform float row_total = reduce_add(total);
+        foreach (at = first ... first + classes) {
+            out[at] /= row_total;
+        }
+    }
+}

@@ -41,3 +41,30 @@ export void matmul(const uniform float a[], const uniform float b[], uniform int
         }
     }
 }
+
+export void matvec(const uniform float vector[], const uniform float matrix[], uniform float out[], uniform int len,
+                   uniform int columns) {
+    for (uniform int row = 0; row < len; row++) {
+        const uniform float *uniform entries = matrix + (uniform int64)row * columns;
+        float sum = 0.0f;
+        foreach (k = 0 ... columns) {
+            sum += entries[k] * vector[k];
+        }
+        out[row] = reduce_add(sum);
+    }
+}
+
+export void nearest(const uniform float centres[], const uniform float points[], uniform uint32 labels[],
+                    uniform int len, uniform int centre_count) {
+    foreach (i = 0 ... len) {
+        float x = points[2 * i], y = points[2 * i + 1], least = floatbits(0x7f800000);
+        int best = 0;
+        for (uniform int k = 0; k < centre_count; k++) {
+            float dx = x - centres[2 * k], dy = y - centres[2 * k + 1];
+            float square = dx * dx + dy * dy;
+            best = square < least ? k : best;
+            least = min(square, least);
+        }
+        labels[i] = best;
+    }
+}

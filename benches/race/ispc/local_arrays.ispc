@@ -57,3 +57,37 @@ export void american_put(const uniform float spots[], const uniform float strike
         prices[i] = values[0];
     }
 }
+
+export void solve(const uniform float systems[], uniform float solutions[], uniform int len) {
+    foreach (i = 0 ... len) {
+        float rows[4][5], x[4];
+        for (uniform int k = 0; k < 20; k++) {
+            rows[k / 5][k % 5] = systems[20 * i + k];
+        }
+        for (uniform int column = 0; column < 4; column++) {
+            // Exchanging with each larger row in turn needs no index that varies.
+            for (uniform int row = column + 1; row < 4; row++) {
+                bool is_larger = abs(rows[row][column]) > abs(rows[column][column]);
+                for (uniform int k = column; k < 5; k++) {
+                    float upper = rows[column][k], lower = rows[row][k];
+                    rows[column][k] = is_larger ? lower : upper;
+                    rows[row][k] = is_larger ? upper : lower;
+                }
+            }
+            for (uniform int row = column + 1; row < 4; row++) {
+                float share = rows[row][column] / rows[column][column];
+                for (uniform int k = column; k < 5; k++) {
+                    rows[row][k] -= share * rows[column][k];
+                }
+            }
+        }
+        for (uniform int row = 3; row >= 0; row--) {
+            float known = 0.0f;
+            for (uniform int k = row + 1; k < 4; k++) {
+                known += rows[row][k] * x[k];
+            }
+            x[row] = (rows[row][4] - known) / rows[row][row];
+            solutions[4 * i + row] = x[row];
+        }
+    }
+}

@@ -30,3 +30,18 @@ export void warp(const uniform float image[], uniform int width, uniform int hei
         }
     }
 }
+
+export void search(const uniform float limits[], const uniform float values[], uniform uint32 ranks[], uniform int len,
+                   uniform int limit_count) {
+    foreach (i = 0 ... len) {
+        int low = 0, high = limit_count;
+        float value = values[i];
+        while (low < high) {
+            int middle = (low + high) >> 1;
+            bool is_below = limits[middle] < value;
+            low = is_below ? middle + 1 : low;
+            high = is_below ? high : middle;
+        }
+        ranks[i] = low;
+    }
+}

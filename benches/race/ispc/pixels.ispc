@@ -57,3 +57,13 @@ export void box_blur(const uniform uint8 image[], uniform int width, uniform int
         }
     }
 }
+
+// A float's exponent and first fraction bits are the code, and ISPC counts zeros one lane at a time.
+export void mu_law(const uniform int16 samples[], uniform uint8 out[], uniform int len) {
+    foreach (i = 0 ... len) {
+        int sample = samples[i];
+        int size = min(abs(sample), 32635) + 0x84;
+        int code = (intbits((float)size) >> 19) - ((127 + 7) << 4);
+        out[i] = ~((sample < 0 ? 0x80 : 0) | code);
+    }
+}

@@ -94,3 +94,15 @@ export void life(const uniform uint8 board[], uniform int width, uniform int hei
         }
     }
 }
+
+// Two pixels are loaded as one word, so that nothing is gathered.
+export void shrink(const uniform uint16 pairs[], uniform int width, uniform int height, uniform uint8 out[]) {
+    uniform int half = width / 2;
+    for (uniform int y = 0; y < height / 2; y++) {
+        foreach (x = 0 ... half) {
+            uint16 upper = pairs[2 * y * half + x], lower = pairs[(2 * y + 1) * half + x];
+            uint16 sum = (upper & (uint16)255) + (upper >> 8) + (lower & (uint16)255) + (lower >> 8);
+            out[y * half + x] = (uint16)(sum + (uint16)2) >> 2;
+        }
+    }
+}

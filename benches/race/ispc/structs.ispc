@@ -57,3 +57,28 @@ export void to_yuv420(const uniform uint32 pixels[], uniform int width, uniform 
         }
     }
 }
+
+static inline float row_times(const uniform float row[], float x, float y, float z) {
+    return row[0] * x + row[1] * y + row[2] * z + row[3];
+}
+
+export void project(const uniform float matrix[], uniform float points[], uniform float out[], uniform int len) {
+    uniform float m[16];
+    for (uniform int k = 0; k < 16; k++) {
+        m[k] = matrix[k];
+    }
+    uniform int whole = len & -programCount;
+    for (uniform int i = 0; i < whole; i += programCount) {
+        float x, y, z;
+        aos_to_soa3(points + 3 * i, &x, &y, &z);
+        float w = row_times(&m[12], x, y, z);
+        soa_to_aos3(row_times(m, x, y, z) / w, row_times(&m[4], x, y, z) / w, row_times(&m[8], x, y, z) / w,
+                    out + 3 * i);
+    }
+    foreach (i = whole ... len) {
+        float x = points[3 * i], y = points[3 * i + 1], z = points[3 * i + 2];
+        for (uniform int row = 0; row < 3; row++) {
+            out[3 * i + row] = row_times(&m[4 * row], x, y, z) / row_times(&m[12], x, y, z);
+        }
+    }
+}

@@ -50,6 +50,30 @@ fn ray_march(width: u32, height: u32, max_steps: u32, depths: &mut [f32]) {
     }
 }
 
+/// The yield at which a bond's coupons and principal of 100 are worth its price, by Newton's method.
+#[kernel]
+fn bond_yield(prices: &[f64], coupons: &[f64], years: &[u32], yields: &mut [f64]) {
+    for i in parallel(0..yields.len()) {
+        let mut rate = 0.05;
+        for _ in 0..50 {
+            let factor = 1.0 / (1.0 + rate);
+            let (mut discount, mut worth, mut slope) = (1.0, 0.0, 0.0);
+            for year in 1..=years[i] {
+                let paid = if year == years[i] { coupons[i] + 100.0 } else { coupons[i] };
+                discount *= factor;
+                worth += paid * discount;
+                slope -= year as f64 * paid * discount * factor;
+            }
+            let step = (worth - prices[i]) / slope;
+            rate -= step;
+            if step.abs() < 1e-10 {
+                break;
+            }
+        }
+        yields[i] = rate;
+    }
+}
+
 races! {
     mandelbrot(view, width, height, limit, rounds) = |_, len| {
         let (width, height) = picture(len);
@@ -67,5 +91,10 @@ races! {
         let len = width * height;
         // With other rounding, a ray that ends just at a threshold takes one step more or fewer.
         problem(len, (width as u32, height as u32, 48_u32, output::<f32>(len))).peers_within(1e-4).peers_may_miss(0.002)
+    };
+    bond_yield(prices, coupons, years, yields) = |dice, len| {
+        let (prices, coupons) = (dice.doubles(len, 80.0..110.0), dice.doubles(len, 2.0..7.0));
+        let years = dice.array(len, |dice| 2 + dice.below(29) as u32);
+        problem(len, (prices, coupons, years, output::<f64>(len))).peers_within(1e-9)
     };
 }

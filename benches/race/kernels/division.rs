@@ -40,6 +40,23 @@ fn record_crc(bytes: &[u8], record_len: usize, checksums: &mut [u32]) {
     }
 }
 
+/// Raises each number to a power, modulo a prime.
+#[kernel]
+fn power_mod(bases: &[u32], exponent: u32, prime: u32, out: &mut [u32]) {
+    let times = |a: u32, b: u32| (a as u64 * b as u64 % prime as u64) as u32;
+    for i in parallel(0..out.len()) {
+        let (mut power, mut square, mut bits) = (1, bases[i], exponent);
+        while bits != 0 {
+            if bits & 1 == 1 {
+                power = times(power, square);
+            }
+            square = times(square, square);
+            bits >>= 1;
+        }
+        out[i] = power;
+    }
+}
+
 races! {
     hash_bucket(keys, bucket_count, buckets) = |dice, len| {
         problem(len, (dice.array(len, Dice::bits), 1_000_003_u64, output::<u32>(len)))
@@ -50,5 +67,8 @@ races! {
     };
     record_crc(bytes, record_len, checksums) = |dice, len| {
         problem(len, (dice.bytes(20 * len), 20_usize, output::<u32>(len)))
+    };
+    power_mod(bases, exponent, prime, out) = |dice, len| {
+        problem(len, (dice.array(len, |dice| dice.bits() as u32), 1_001_u32, 998_244_353_u32, output::<u32>(len)))
     };
 }

@@ -35,6 +35,26 @@ fn lightness(red: &[f32], green: &[f32], blue: &[f32], out: &mut [f32]) {
     }
 }
 
+/// Turns each row of scores into probabilities.
+#[kernel]
+fn softmax(scores: &[f32], classes: usize, out: &mut [f32]) {
+    for row in parallel(0..scores.len() / classes) {
+        let first = row * classes;
+        let mut greatest = f32::NEG_INFINITY;
+        for k in 0..classes {
+            greatest = greatest.max(scores[first + k]);
+        }
+        let mut total = 0.0;
+        for k in 0..classes {
+            out[first + k] = (scores[first + k] - greatest).exp();
+            total += out[first + k];
+        }
+        for k in 0..classes {
+            out[first + k] /= total;
+        }
+    }
+}
+
 races! {
     black_scholes(spot, strike, years, rate, volatility, price) = |dice, len| {
         let [spot, strike, years] = [20.0..120.0, 20.0..120.0, 0.25..5.0].map(|range| dice.floats(len, range));
@@ -49,5 +69,9 @@ races! {
         let [red, green, blue] = [(); 3].map(|()| dice.floats(len, 0.0..1.0));
         // A few ULP of 116.
         problem(len, (red, green, blue, output::<f32>(len))).within(6e-5).peers_within(2e-4)
+    };
+    softmax(scores, classes, out) = |dice, len| {
+        let len = len.next_multiple_of(100);
+        problem(len, (dice.floats(len, -5.0..5.0), 100_usize, output::<f32>(len))).within(1e-6)
     };
 }

@@ -50,6 +50,29 @@ fn matmul(a: &[f32], b: &[f32], inner: usize, columns: usize, product: &mut [f32
     }
 }
 
+/// A dense matrix times a vector.
+#[kernel]
+fn matvec(vector: &[f32], matrix: &[f32], out: &mut [f32]) {
+    for (out, row) in parallel(out.iter_mut().zip(matrix.chunks_exact(vector.len()))) {
+        *out = row.iter().zip(vector).map(|(a, b)| a * b).sum();
+    }
+}
+
+/// The number of the centre that is nearest to each point, as in k-means.
+#[kernel]
+fn nearest(centres: &[float2], points: &[float2], labels: &mut [u32]) {
+    for i in parallel(0..points.len()) {
+        let (mut best, mut least) = (0, f32::INFINITY);
+        for (k, &centre) in centres.iter().enumerate() {
+            let gap = points[i] - centre;
+            if gap.dot(gap) < least {
+                (best, least) = (k, gap.dot(gap));
+            }
+        }
+        labels[i] = best as u32;
+    }
+}
+
 races! {
     gravity(stars, x, y, ax, ay) = |dice, len| {
         let stars = dice.array(64, |dice| {
@@ -68,5 +91,13 @@ races! {
         let (a, b) = (dice.floats(rows * inner, -1.0..1.0), dice.floats(inner * columns, -1.0..1.0));
         let len = rows * columns;
         problem(len, (a, b, inner, columns, output::<f32>(len))).peers_within(1e-5).operations(2 * inner)
+    };
+    matvec(vector, matrix, out) = |dice, len| {
+        let (vector, matrix) = (dice.floats(200, -1.0..1.0), dice.floats(200 * len, -1.0..1.0));
+        problem(len, (vector, matrix, output::<f32>(len))).peers_within(1e-4).operations(400)
+    };
+    nearest(centres, points, labels) = |dice, len| {
+        let mut points = |len| dice.array(len, |dice| float2::new(dice.float(0.0..1.0), dice.float(0.0..1.0)));
+        problem(len, (points(24), points(len), output::<u32>(len))).peers_may_miss(1e-3)
     };
 }

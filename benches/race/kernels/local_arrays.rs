@@ -67,6 +67,35 @@ fn american_put(spots: &[f32], strikes: &[f32], steps: usize, up: f32, growth: f
     }
 }
 
+/// Solves systems of four equations, each a row of four factors and a sum, by elimination with pivoting.
+#[kernel]
+fn solve(systems: &[[[f32; 5]; 4]], solutions: &mut [[f32; 4]]) {
+    for i in parallel(0..systems.len()) {
+        let mut rows = systems[i];
+        for column in 0..4 {
+            let mut pivot = column;
+            for row in column + 1..4 {
+                if rows[row][column].abs() > rows[pivot][column].abs() {
+                    pivot = row;
+                }
+            }
+            rows.swap(column, pivot);
+            for row in column + 1..4 {
+                let share = rows[row][column] / rows[column][column];
+                for k in column..5 {
+                    rows[row][k] -= share * rows[column][k];
+                }
+            }
+        }
+        let mut x = [0.0; 4];
+        for row in (0..4).rev() {
+            let known: f32 = (row + 1..4).map(|k| rows[row][k] * x[k]).sum();
+            x[row] = (rows[row][4] - known) / rows[row][row];
+        }
+        solutions[i] = x;
+    }
+}
+
 races! {
     median(signal, out) = |dice, len| problem(len, (dice.floats(len + 8, -1.0..1.0), output::<f32>(len)));
     bezier(controls, times, out) = |dice, len| {
@@ -76,5 +105,14 @@ races! {
     american_put(spots, strikes, steps, up, growth, prices) = |dice, len| {
         let [spots, strikes] = [(); 2].map(|()| dice.floats(len, 20.0..120.0));
         problem(len, (spots, strikes, 16_usize, 1.078_f32, 1.00125_f32, output::<f32>(len))).peers_within(5e-4)
+    };
+    solve(systems, solutions) = |dice, len| {
+        // One factor in each row and column is large, so that every system is well conditioned.
+        let systems = dice.array(len, |dice| {
+            let turn = dice.below(4);
+            let large = |row: usize, k: usize| if (row + turn) % 4 == k { 5.0 } else { 0.0 };
+            [0, 1, 2, 3].map(|row| [0, 1, 2, 3, 4].map(|k| dice.float(-1.0..1.0) + large(row, k)))
+        });
+        problem(len, (systems, output::<[f32; 4]>(len))).peers_within(1e-5)
     };
 }

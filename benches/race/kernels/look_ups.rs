@@ -45,6 +45,29 @@ fn warp(image: &[f32], width: u32, height: u32, cos: f32, sin: f32, out: &mut [f
     }
 }
 
+/// How many of the sorted `limits` are below each value.
+#[kernel]
+fn search(limits: &[f32], values: &[f32], ranks: &mut [u32]) {
+    for i in parallel(0..values.len()) {
+        let (mut low, mut high) = (0, limits.len());
+        while low < high {
+            let middle = (low + high) / 2;
+            if limits[middle] < values[i] {
+                low = middle + 1;
+            } else {
+                high = middle;
+            }
+        }
+        ranks[i] = low as u32;
+    }
+}
+
+fn search_with_std(limits: &[f32], values: &[f32], ranks: &mut [u32]) {
+    for (rank, value) in ranks.iter_mut().zip(values) {
+        *rank = limits.partition_point(|limit| limit < value) as u32;
+    }
+}
+
 races! {
     tone_curve(curve, image, out) = |dice, len| problem(len, (dice.bytes(256), dice.bytes(len), output::<u8>(len)));
     interpolate(table, positions, out) = |dice, len| {
@@ -58,5 +81,11 @@ races! {
         problem(len, (dice.floats(len, 0.0..1.0), width as u32, height as u32, cos, sin, output::<f32>(len)))
             .peers_within(4e-7 * width as f64)
             .peers_may_miss(1e-4)
+    };
+    search(limits, values, ranks) or search_with_std = |dice, len| {
+        let mut limits = dice.floats(500, 0.0..1.0);
+        limits.sort_by(f32::total_cmp);
+        let values = dice.floats(len, 0.0..1.0);
+        problem(len, (limits, values, output::<u32>(len)))
     };
 }

@@ -53,6 +53,17 @@ fn box_blur(image: &[u8], width: i32, height: i32, radius: i32, out: &mut [u8]) 
     }
 }
 
+/// Compresses a sound to G.711's µ-law.
+#[kernel]
+fn mu_law(samples: &[i16], out: &mut [u8]) {
+    for (code, &sample) in parallel(out.iter_mut().zip(samples)) {
+        let sign = if sample < 0 { 0x80 } else { 0 };
+        let size = sample.unsigned_abs().min(32_635) + 0x84;
+        let exponent = 8 - size.leading_zeros() as u16;
+        *code = !(sign | exponent << 4 | (size >> (exponent + 3)) & 15) as u8;
+    }
+}
+
 races! {
     blend(front, back, alpha, out) = |dice, len| {
         problem(len, (dice.bytes(len), dice.bytes(len), dice.bytes(len), output::<u8>(len)))
@@ -69,4 +80,5 @@ races! {
         let len = width * height;
         problem(len, (dice.bytes(len), width as i32, height as i32, 2_i32, output::<u8>(len)))
     };
+    mu_law(samples, out) = |dice, len| problem(len, (dice.array(len, |dice| dice.bits() as i16), output::<u8>(len)));
 }

@@ -54,6 +54,15 @@ fn life(board: &[u8], width: usize, height: usize, next: &mut [u8]) {
     }
 }
 
+/// Halves a grey image's width and height.
+#[kernel]
+fn shrink(image: &[u8], width: usize, height: usize, out: &mut [u8]) {
+    for (y, x) in parallel((0..height / 2, 0..width / 2)) {
+        let pixel = |dy: usize, dx: usize| u32::from(image[(2 * y + dy) * width + 2 * x + dx]);
+        out[y * (width / 2) + x] = ((pixel(0, 0) + pixel(0, 1) + pixel(1, 0) + pixel(1, 1) + 2) / 4) as u8;
+    }
+}
+
 races! {
     smooth(signal, out) = |dice, len| {
         problem(len, (dice.floats(len, -1.0..1.0), output::<f32>(len))).peers_within(1e-6).operations(7)
@@ -74,5 +83,11 @@ races! {
         let (width, height) = picture(len);
         let len = width * height;
         problem(len, (dice.array(len, |dice| u8::from(dice.below(3) == 0)), width, height, output::<u8>(len)))
+    };
+    shrink(image, width, height, out) = |dice, len| {
+        let (width, height) = picture(len);
+        let height = height.next_multiple_of(2);
+        let len = width * height;
+        problem(len, (dice.bytes(len), width, height, output::<u8>(len / 4)))
     };
 }

@@ -74,6 +74,16 @@ fn to_yuv420(pixels: &[uchar4], width: usize, height: usize, luma: &mut [u8], u:
     }
 }
 
+/// Projects points through a matrix of four rows.
+#[kernel]
+fn project(matrix: &[float4], points: &[float3], out: &mut [float3]) {
+    for i in parallel(0..out.len()) {
+        let point = float4::new(points[i].x, points[i].y, points[i].z, 1.0);
+        let [x, y, z, w] = [0, 1, 2, 3].map(|row| matrix[row].dot(point));
+        out[i] = float3::new(x, y, z) / w;
+    }
+}
+
 races! {
     bounce(particles, gravity, dt) = |dice, len| {
         let particles = dice.array(len, |dice| {
@@ -97,5 +107,10 @@ races! {
         let len = width * height;
         let pixels = dice.array(len, |dice| uchar4::from_array((dice.bits() as u32).to_le_bytes()));
         problem(len, (pixels, width, height, output::<u8>(len), output::<u8>(len / 4), output::<u8>(len / 4)))
+    };
+    project(matrix, points, out) = |dice, len| {
+        let matrix = dice.array(4, |dice| float4::from_array([(); 4].map(|()| dice.float(0.5..1.0))));
+        let points = dice.array(len, |dice| float3::from_array([(); 3].map(|()| dice.float(0.0..1.0))));
+        problem(len, (matrix, points, output::<float3>(len))).peers_within(2e-6)
     };
 }
