@@ -7,6 +7,7 @@
 mod arithmetic;
 mod atomic;
 mod builder;
+mod contents;
 mod float;
 mod log;
 mod print;
@@ -19,6 +20,7 @@ mod verify;
 pub use arithmetic::{BinaryOp, CompareOp, Fusion, UnaryOp};
 pub use atomic::AtomicOp;
 pub use builder::{Builder, Depth};
+pub use contents::Contents;
 pub use float::FloatOp;
 pub use log::{Log, Print};
 pub use register::{Address, RegisterOp};

@@ -59,8 +59,7 @@ impl Gang {
         let is_short = survey.longest_divergent_loop <= SHORT_LOOP && emitter.has_mask_registers();
         let most_registers = if survey.longest_divergent_loop == 0 || is_short { 4 } else { 2 };
         // With next to no work, the caches keep up better if the accesses to each slice are spread out.
-        let is_streaming = survey.longest_chain <= SHORT_CHAIN
-            && !function.contains(&function.body.insts, &|data| matches!(data.op, Op::Loop(_)));
+        let is_streaming = survey.longest_chain <= SHORT_CHAIN && !function.has_loop();
         let most_registers =
             if is_streaming { most_registers.min(STREAMED_BYTES / register_bytes) } else { most_registers };
         // Much work in half-empty registers would cost more than spilling does.

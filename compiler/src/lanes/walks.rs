@@ -2,16 +2,11 @@
 
 use super::shapes::*;
 use crate::{ir::*, passes::Rounds};
-use cranelift_entity::EntitySet;
 
 /// The loads of the loop `data` that do so, from a memory that the loop does not change. Every round gets to them.
 pub fn find_walks(function: &Function, shapes: &Shapes, data: &InstData) -> Vec<Value> {
     let Some(rounds) = Rounds::of(function, data) else { return Vec::new() };
-    let (body, mut changed) = (&data.regions[0], EntitySet::new());
-    function.walk(&body.insts, &mut |_, data| match data.op {
-        Op::Store(access) | Op::Atomic(_, access) => _ = changed.insert(access.memory),
-        _ => {}
-    });
+    let body = &data.regions[0];
     let walks = |mut index: Value| loop {
         if let Some(position) = body.params.iter().position(|&param| param == index) {
             // If it takes one element for each round, it has not wrapped.
@@ -26,7 +21,7 @@ pub fn find_walks(function: &Function, shapes: &Shapes, data: &InstData) -> Vec<
         index = inner;
     };
     let loads = rounds.in_every_round().map(|inst| &function[inst]).filter(|data| {
-        matches!(data.op, Op::Load(access) if !changed.contains(access.memory))
+        matches!(data.op, Op::Load(access) if !rounds.changes(access.memory))
             && !matches!(shapes.get(data.operands[0]), Shape::Affine(-16..=16))
             && walks(data.operands[0])
     });

@@ -1,36 +1,37 @@
 //! Finds a loop's counter, and the values that it goes through.
 
 use crate::ir::*;
-use cranelift_entity::EntitySet;
 
 /// What goes on in the rounds of a loop.
 pub struct Rounds<'a> {
     function: &'a Function,
     label: Label,
     body: &'a Region,
-    /// What is defined in it.
-    pub inner: EntitySet<Value>,
-    /// The constructs in it.
-    labels: EntitySet<Label>,
-    exits: Vec<&'a Exit>,
+    /// What is in it, with its own parameters and exit.
+    inner: Contents<'a>,
 }
 
 impl<'a> Rounds<'a> {
     pub fn of(function: &'a Function, data: &'a InstData) -> Option<Self> {
         let (&Op::Loop(label), [body]) = (&data.op, &data.regions[..]) else { return None };
-        let (mut inner, mut labels, mut exits) = (EntitySet::new(), EntitySet::new(), Vec::from_iter(&body.exit));
-        body.params.iter().for_each(|&param| _ = inner.insert(param));
-        function.walk(&body.insts, &mut |_, data| {
-            let params = data.regions.iter().flat_map(|region| &region.params);
-            data.results.iter().chain(params).for_each(|&value| _ = inner.insert(value));
-            data.op.label().into_iter().for_each(|label| _ = labels.insert(label));
-            exits.extend(data.regions.iter().flat_map(|region| &region.exit));
-        });
-        Some(Self { function, label, body, inner, labels, exits })
+        let mut inner = function.contents(&body.insts);
+        body.params.iter().for_each(|&param| _ = inner.values.insert(param));
+        inner.exits.extend(&body.exit);
+        Some(Self { function, label, body, inner })
+    }
+
+    /// Whether `value` is defined in the loop.
+    pub fn defines(&self, value: Value) -> bool {
+        self.inner.values.contains(value)
+    }
+
+    /// Whether the loop writes to `memory`.
+    pub fn changes(&self, memory: Memory) -> bool {
+        self.inner.changed.contains(memory)
     }
 
     fn leaves(&self, exit: &Exit) -> bool {
-        exit.target != Target::Continue(self.label) && !self.labels.contains(exit.target.label())
+        exit.target != Target::Continue(self.label) && self.inner.is_left_by(exit)
     }
 
     /// The constant that every round adds to the parameter at `position`.
@@ -50,7 +51,7 @@ impl<'a> Rounds<'a> {
             }
             _ => None,
         };
-        let mut steps = self.exits.iter().filter(|exit| exit.target == Target::Continue(self.label)).map(step);
+        let mut steps = self.inner.exits.iter().filter(|exit| exit.target == Target::Continue(self.label)).map(step);
         steps.next().flatten().filter(|&first| steps.all(|step| step == Some(first)))
     }
 
@@ -64,7 +65,7 @@ impl<'a> Rounds<'a> {
 
     /// The one of `operands` that is defined in the loop, if only one is.
     pub fn sole_inner(&self, operands: &[Value]) -> Option<Value> {
-        let mut inside = operands.iter().copied().filter(|&operand| self.inner.contains(operand));
+        let mut inside = operands.iter().copied().filter(|&operand| self.defines(operand));
         inside.next().filter(|_| inside.next().is_none())
     }
 }
@@ -86,13 +87,13 @@ pub struct Counter<'a> {
 impl<'a> Counter<'a> {
     pub fn of(function: &'a Function, data: &'a InstData) -> Option<Self> {
         let rounds = Rounds::of(function, data)?;
-        let Rounds { body, inner, .. } = &rounds;
+        let body = rounds.body;
         let (param, bounds, test) = rounds.in_every_round().find_map(|test| {
             let (Op::If(_), [first, _]) = (&function[test].op, &function[test].regions[..]) else { return None };
             first.exit.as_ref().filter(|exit| first.insts.is_empty() && rounds.leaves(exit))?;
             let (&Op::Compare(op), &[a, b]) = function.definition(function[test].operands[0])? else { return None };
-            let (param, end) = if inner.contains(a) { (a, b) } else { (b, a) };
-            let position = body.params.iter().position(|&other| other == param).filter(|_| !inner.contains(end))?;
+            let (param, end) = if rounds.defines(a) { (a, b) } else { (b, a) };
+            let position = body.params.iter().position(|&other| other == param).filter(|_| !rounds.defines(end))?;
             let first = (data.operands[position], 0);
             match (op, param == a, rounds.step(position)?) {
                 (CompareOp::Le, false, 1) => Some((param, [first, (end, -1)], Some(test))),
@@ -107,7 +108,7 @@ impl<'a> Counter<'a> {
 
     /// Whether the loop has no other way out.
     pub fn is_only_end(&self) -> bool {
-        self.rounds.exits.iter().filter(|exit| self.rounds.leaves(exit)).count() == 1
+        self.rounds.inner.exits.iter().filter(|exit| self.rounds.leaves(exit)).count() == 1
     }
 
     /// Whether the bounds are in order, given the builder's copies of their values.

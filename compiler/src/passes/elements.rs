@@ -4,7 +4,6 @@
 
 use super::{Copier, promote_variables, rewrite};
 use crate::ir::*;
-use cranelift_entity::EntitySet;
 use std::collections::BTreeMap;
 
 /// With more fields than this, those that are seldom touched would cost too much.
@@ -31,12 +30,12 @@ pub fn promote_elements(module: &Module, source: &Function, is_distinct: impl Fn
     })))
 }
 
-struct Element<'a> {
+struct Element {
     access: Access,
     index: Value,
     /// The instructions of one region that hold the first access and the last.
-    first: &'a InstData,
-    last: &'a InstData,
+    first: Inst,
+    last: Inst,
     /// By their offsets.
     fields: BTreeMap<u32, Field>,
 }
@@ -47,13 +46,8 @@ struct Field {
     variable: Option<Variable>,
 }
 
-impl<'a> Element<'a> {
-    fn find(
-        module: &Module,
-        source: &'a Function,
-        memory: Memory,
-        is_distinct: impl Fn(Value) -> bool,
-    ) -> Option<Self> {
+impl Element {
+    fn find(module: &Module, source: &Function, memory: Memory, is_distinct: impl Fn(Value) -> bool) -> Option<Self> {
         let touches = |data: &InstData| data.op.access().is_some_and(|access| access.memory == memory);
         let mut region = &source.body;
         let span = loop {
@@ -64,16 +58,12 @@ impl<'a> Element<'a> {
             region = holding.next().filter(|_| holding.next().is_none())?;
         };
         // The first access shows that the element is in bounds.
-        let (first, last) = (&source[span[0]], &source[span[span.len() - 1]]);
-        let access = first.op.access().filter(|access| access.stride == module.memories[memory].element_bytes)?;
-        let mut element = Self { access, index: first.operands[0], first, last, fields: BTreeMap::new() };
-        let (mut labels, mut is_plain) = (EntitySet::new(), true);
-        source.walk(span, &mut |_, data| {
-            data.op.label().into_iter().for_each(|label| _ = labels.insert(label));
-            let mut exits = data.regions.iter().flat_map(|region| &region.exit);
-            is_plain &=
-                exits.all(|exit| labels.contains(exit.target.label())) && (!touches(data) || element.add(source, data));
-        });
+        let (first, last) = (span[0], span[span.len() - 1]);
+        let access =
+            source[first].op.access().filter(|access| access.stride == module.memories[memory].element_bytes)?;
+        let mut element = Self { access, index: source[first].operands[0], first, last, fields: BTreeMap::new() };
+        let mut is_plain = !source.contents(span).can_be_left();
+        source.walk(span, &mut |_, data| is_plain &= !touches(data) || element.add(source, data));
         // Two iterations that both get here with one index would race on a store that they are sure to make.
         let is_sure_to_store =
             span.iter().any(|&inst| touches(&source[inst]) && matches!(source[inst].op, Op::Store(_)));
@@ -124,7 +114,7 @@ fn promote<'a>(
         .and_then(|access| Some((access, elements.iter_mut().find(|it| it.access.memory == access.memory)?)));
     let results = match owner {
         Some((access, element)) => {
-            if std::ptr::eq(element.first, data) {
+            if element.first == copier.current() {
                 element.load(builder, operands[0]);
             }
             let variable = element.fields[&access.offset].variable.expect("loaded");
@@ -136,7 +126,7 @@ fn promote<'a>(
             copier.region(builder, region, params, &mut |c, b, data, operands| promote(elements, c, b, data, operands));
         }),
     };
-    for element in elements.iter().filter(|element| std::ptr::eq(element.last, data)) {
+    for element in elements.iter().filter(|element| element.last == copier.current()) {
         element.store(builder, copier.values(&[element.index])[0]);
     }
     Some(results)

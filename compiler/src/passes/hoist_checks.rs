@@ -3,11 +3,10 @@
 //! An index that moves with the counter is checked for the first round and the last. If a check fails the gang
 //! retreats, and the general variant finds the round that faults.
 
-use super::counters::Counter;
+use super::counters::{Counter, Rounds};
 use super::{Copier, rewrite};
 use crate::{ir::*, lanes::retreat::Retreat};
 use BinaryOp::*;
-use cranelift_entity::EntitySet;
 use rustc_hash::FxHashMap;
 
 /// The product of two numbers below this, added to a length, cannot wrap.
@@ -15,36 +14,23 @@ const SMALL: u64 = 1 << 31;
 
 /// Gives `None` if there is no loop.
 pub fn hoist_checks(source: &Function, retreat: &Retreat) -> Option<Function> {
-    if !source.contains(&source.body.insts, &|data| matches!(data.op, Op::Loop(_))) {
+    if !source.has_loop() {
         return None;
     }
     // What stands for the results of each instruction that has been moved.
-    let mut moved = FxHashMap::<*const InstData, Values>::default();
+    let mut moved = FxHashMap::<Inst, Values>::default();
     Some(rewrite(source, |copier, builder, data, _| {
         if matches!(data.op, Op::Loop(label) if retreat.is_open_before(label))
             && let Some(counter) = Counter::of(source, data).filter(Counter::is_only_end)
         {
-            moved.extend(
-                hoist(copier, builder, &counter, &data.regions[0])
-                    .into_iter()
-                    .map(|(data, results)| (std::ptr::from_ref(data), results)),
-            );
+            moved.extend(hoist(copier, builder, &counter));
         }
-        moved.remove(&std::ptr::from_ref(data))
+        moved.remove(&copier.current())
     }))
 }
 
-fn hoist<'a>(
-    copier: &Copier<'a>,
-    builder: &mut Builder,
-    counter: &Counter,
-    body: &Region,
-) -> Vec<(&'a InstData, Values)> {
-    let (source, mut changed) = (copier.source, EntitySet::new());
-    source.walk(&body.insts, &mut |_, data| match data.op {
-        Op::Store(access) | Op::Atomic(_, access) => _ = changed.insert(access.memory),
-        _ => {}
-    });
+fn hoist(copier: &Copier, builder: &mut Builder, counter: &Counter) -> Vec<(Inst, Values)> {
+    let source = copier.source;
     let bounds = counter.bounds.map(|(value, _)| copier.values(&[value])[0]);
     let has_rounds = counter.has_rounds(builder, bounds);
     if counter.test.is_none() {
@@ -54,16 +40,17 @@ fn hoist<'a>(
     let ends = [0, 1].map(|end| builder.binary_int(Add, bounds[end], counter.bounds[end].1));
     let (mut checks, mut loads, mut loaded, mut is_checked) = (Vec::new(), Vec::new(), Values::new(), true);
     let counted = counter.rounds.in_every_round().skip_while(|&inst| counter.test.is_some_and(|test| test != inst));
-    for data in counted.map(|inst| &source[inst]) {
-        let is_invariant = data.operands.first().is_some_and(|&first| !counter.rounds.inner.contains(first));
+    for inst in counted {
+        let data = &source[inst];
+        let is_invariant = data.operands.first().is_some_and(|&first| !counter.rounds.defines(first));
         match data.op {
             Op::Assert(_) if is_invariant => builder.effect(Op::Expect, &copier.values(&data.operands[..1])),
             Op::Assert(_) if let Some(check) = Check::of(source, counter, data) => {
-                check.expect(copier, builder, &counter.rounds.inner, ends)
+                check.expect(copier, builder, &counter.rounds, ends)
             }
-            Op::Load(access) if is_invariant && is_checked && !changed.contains(access.memory) => {
+            Op::Load(access) if is_invariant && is_checked && !counter.rounds.changes(access.memory) => {
                 loaded.push(builder.op(data.op.clone(), &copier.values(&data.operands), source.ty(data.results[0])));
-                loads.push(data);
+                loads.push(inst);
                 continue;
             }
             _ => {
@@ -74,14 +61,14 @@ fn hoist<'a>(
                 continue;
             }
         }
-        checks.push((data, Values::new()));
+        checks.push((inst, Values::new()));
     }
     builder.break_to(label, &loaded);
     builder.open_else();
     let unused: Values = loaded.iter().map(|&value| builder.undefined(builder.ty(value))).collect();
     builder.break_to(label, &unused);
     let loaded = builder.close().unwrap_or(unused);
-    checks.extend(loads.into_iter().zip(loaded).map(|(data, value)| (data, [value].into_iter().collect())));
+    checks.extend(loads.into_iter().zip(loaded).map(|(inst, value)| (inst, [value].into_iter().collect())));
     checks
 }
 
@@ -98,7 +85,7 @@ impl<'a> Check<'a> {
         let (Op::Compare(CompareOp::Lt), &[mut index, len]) = function.definition(data.operands[0])? else {
             return None;
         };
-        let is_length = function.ty(len) == Scalar::U64.into() && !rounds.inner.contains(len);
+        let is_length = function.ty(len) == Scalar::U64.into() && !rounds.defines(len);
         let mut steps = Vec::<&InstData>::new();
         while index != *param {
             let step = &function[function.values[index].inst?];
@@ -114,7 +101,7 @@ impl<'a> Check<'a> {
         is_length.then_some(Self { steps, len })
     }
 
-    fn expect(&self, copier: &Copier, builder: &mut Builder, inner: &EntitySet<Value>, ends: [Value; 2]) {
+    fn expect(&self, copier: &Copier, builder: &mut Builder, rounds: &Rounds, ends: [Value; 2]) {
         let len = copier.values(&[self.len])[0];
         if self.steps.is_empty() {
             return expect_below(builder, ends[1], len);
@@ -126,15 +113,15 @@ impl<'a> Check<'a> {
         expect_below(builder, len, longest);
         for step in self.steps.iter().rev() {
             let operands = |end| {
-                step.operands.iter().map(move |&old| if inner.contains(old) { end } else { copier.values(&[old])[0] })
+                step.operands.iter().map(move |&old| if rounds.defines(old) { end } else { copier.values(&[old])[0] })
             };
             ends = ends.map(|end| {
                 builder.op(step.op.clone(), &operands(end).collect::<Values>(), copier.source.ty(step.results[0]))
             });
             match step.op {
-                Op::Binary(Sub) if inner.contains(step.operands[1]) => distance = builder.unary(UnaryOp::Neg, distance),
+                Op::Binary(Sub) if rounds.defines(step.operands[1]) => distance = builder.unary(UnaryOp::Neg, distance),
                 Op::Binary(Mul) => {
-                    let stride = copier.values(&[step.operands[usize::from(inner.contains(step.operands[0]))]])[0];
+                    let stride = copier.values(&[step.operands[usize::from(rounds.defines(step.operands[0]))]])[0];
                     let stride = builder.cast(stride, Scalar::U64);
                     let raised = builder.binary(Add, stride, small);
                     let limit = builder.binary(Add, small, small);

@@ -43,7 +43,7 @@ struct Finder<'a> {
     /// How many `If`s of unknown outcome lie around the instruction.
     branches: u32,
     /// The counters that are within their bounds once past a test, with those.
-    tests: Vec<(&'a InstData, Value, [Linear; 2])>,
+    tests: Vec<(Inst, Value, [Linear; 2])>,
     /// The forms of the values that each counter goes between.
     ends: Vec<(Value, Linear)>,
 }
@@ -63,7 +63,7 @@ impl<'a> Finder<'a> {
                 copier.region(builder, region, params, &mut |c, b, data, operands| self.inst(c, b, data, operands));
             });
             self.branches -= is_open;
-            if let Some((_, counter, bounds)) = self.tests.pop_if(|(test, ..)| std::ptr::eq(*test, data)) {
+            if let Some((_, counter, bounds)) = self.tests.pop_if(|(test, ..)| *test == copier.current()) {
                 self.forms.count(counter, bounds);
             }
             return Some(results);
@@ -133,7 +133,7 @@ impl<'a> Finder<'a> {
             self.ends.push((counter.param, self.forms.get(value)?));
         }
         match counter.test {
-            Some(test) => self.tests.push((&source[test], counter.param, bounds)),
+            Some(test) => self.tests.push((test, counter.param, bounds)),
             None => {
                 let values = counter.bounds.map(|(value, _)| copier.values(&[value])[0]);
                 let has_rounds = counter.has_rounds(builder, values);

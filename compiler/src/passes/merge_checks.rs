@@ -19,11 +19,11 @@ struct Term {
 }
 
 /// `root + offset < len`, for each of `offsets`.
-struct Group<'a> {
+struct Group {
     root: Value,
     len: Value,
     offsets: Vec<Vec<Term>>,
-    checks: Vec<&'a InstData>,
+    checks: Vec<Inst>,
 }
 
 /// `indices` is how many of `source`'s parameters are indices. Gives `None` if there is nothing to merge.
@@ -39,14 +39,12 @@ pub fn merge_checks(source: &Function, indices: usize, retreat: &Retreat) -> Opt
     });
     let stretches = regions.into_iter().flat_map(|region| region.insts.split(|&inst| !source[inst].regions.is_empty()));
     let groups: Vec<Group> = stretches.flat_map(|stretch| groups_in(source, stretch, &fixed, retreat)).collect();
-    let group_of: FxHashMap<_, _> = groups
-        .iter()
-        .flat_map(|group| group.checks.iter().map(move |&check| (std::ptr::from_ref(check), group)))
-        .collect();
+    let group_of: FxHashMap<_, _> =
+        groups.iter().flat_map(|group| group.checks.iter().map(move |&check| (check, group))).collect();
     (!groups.is_empty()).then(|| {
-        rewrite(source, |copier, builder, data, _| {
-            let group = group_of.get(&std::ptr::from_ref(data))?;
-            if std::ptr::eq(group.checks[0], data) {
+        rewrite(source, |copier, builder, _, _| {
+            let group = group_of.get(&copier.current())?;
+            if group.checks[0] == copier.current() {
                 group.expect(copier, builder);
             }
             Some(Values::new())
@@ -54,12 +52,7 @@ pub fn merge_checks(source: &Function, indices: usize, retreat: &Retreat) -> Opt
     })
 }
 
-fn groups_in<'a>(
-    source: &'a Function,
-    stretch: &[Inst],
-    fixed: &EntitySet<Value>,
-    retreat: &Retreat,
-) -> Vec<Group<'a>> {
+fn groups_in(source: &Function, stretch: &[Inst], fixed: &EntitySet<Value>, retreat: &Retreat) -> Vec<Group> {
     let (mut groups, mut positions) = (Vec::<Group>::new(), FxHashMap::default());
     for &inst in stretch {
         let data = &source[inst];
@@ -88,13 +81,13 @@ fn groups_in<'a>(
             groups.len() - 1
         });
         groups[position].offsets.push(offset);
-        groups[position].checks.push(data);
+        groups[position].checks.push(inst);
     }
     groups.retain(|group| group.checks.len() >= LEAST_MERGED);
     groups
 }
 
-impl Group<'_> {
+impl Group {
     fn expect(&self, copier: &Copier, builder: &mut Builder) {
         let [root, len] = [self.root, self.len].map(|value| copier.values(&[value])[0]);
         let offsets = self.offsets.iter().map(|terms| {

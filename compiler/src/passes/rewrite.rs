@@ -34,6 +34,7 @@ pub fn copy_call<'a>(
 /// What the names of one function have become in a builder.
 pub struct Copier<'a> {
     pub source: &'a Function,
+    current: Option<Inst>,
     values: SecondaryMap<Value, Option<Value>>,
     targets: FxHashMap<Target, Target>,
     variables: FxHashMap<Variable, Variable>,
@@ -42,7 +43,12 @@ pub struct Copier<'a> {
 impl<'a> Copier<'a> {
     pub fn new(source: &'a Function) -> Self {
         let values = SecondaryMap::with_capacity(source.values.len());
-        Self { source, values, targets: FxHashMap::default(), variables: FxHashMap::default() }
+        Self { source, current: None, values, targets: FxHashMap::default(), variables: FxHashMap::default() }
+    }
+
+    /// The instruction that the hook is being shown.
+    pub fn current(&self) -> Inst {
+        self.current.expect("only a hook asks")
     }
 
     /// What `value` has become, if it has been copied.
@@ -115,8 +121,10 @@ impl<'a> Copier<'a> {
             let data = &self.source[inst];
             let operands = self.values(&data.operands);
             builder.location = data.location;
+            let outer = self.current.replace(inst);
             let results =
                 hook(self, builder, data, &operands).unwrap_or_else(|| self.inst(builder, data, &operands, hook));
+            self.current = outer;
             self.bind(builder, &data.results, &results);
         }
     }

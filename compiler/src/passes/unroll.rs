@@ -12,8 +12,8 @@ const MAX_INSTS: usize = 1200;
 
 /// Gives `None` if there is no loop.
 pub fn unroll_loops(source: &Function) -> Option<Function> {
-    let has_loop = source.contains(&source.body.insts, &|data| matches!(data.op, Op::Loop(_)));
-    has_loop
+    source
+        .has_loop()
         .then(|| rewrite(source, |copier, builder, data, operands| unroll(copier, builder, data, operands, MAX_INSTS)))
 }
 

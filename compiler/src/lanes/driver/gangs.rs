@@ -67,8 +67,7 @@ impl Rows<'_, '_> {
         let function = &iteration.function;
         let lead = passes::find_lead(self.output.module, function, iteration.index);
         let Some(lead) = lead.filter(|lead| lead.bytes < gang.register_bytes.into()) else { return low };
-        let has_loop = function.contains(&function.body.insts, &|data| matches!(data.op, Op::Loop(_)));
-        let least = LEAST_ALIGNED_GANGS[usize::from(has_loop)] * gang.lanes;
+        let least = LEAST_ALIGNED_GANGS[usize::from(function.has_loop())] * gang.lanes;
         let builder = &mut self.output.builder;
         let count = builder.binary(Sub, high, low);
         let is_short = builder.compare_int(CompareOp::Lt, count, least.max(2 * gang.register_bytes));

@@ -4,7 +4,6 @@
 
 use super::{convert::extend_field, memory::Place, *};
 use crate::Location;
-use cranelift_entity::EntitySet;
 use std::collections::BTreeMap;
 
 /// Loading everything between the lanes beats a gather up to a register's lanes apart, within these limits.
@@ -265,14 +264,8 @@ impl Vectoriser<'_, '_> {
     /// Adds a construct. Stores go on waiting only if it leaves their memory alone, and all lanes come out at its end.
     pub(super) fn around_waiting_stores(&mut self, construct: Inst, add: impl FnOnce(&mut Self)) {
         if !self.waiting.is_empty() {
-            let (mut touched, mut inner, mut leaves) = (EntitySet::new(), EntitySet::new(), false);
-            self.source.walk(&[construct], &mut |_, data| {
-                data.op.access().into_iter().for_each(|access| _ = touched.insert(access.memory));
-                data.op.label().into_iter().for_each(|label| _ = inner.insert(label));
-                let mut exits = data.regions.iter().flat_map(|region| &region.exit);
-                leaves |= exits.any(|exit| !inner.contains(exit.target.label()));
-            });
-            self.store_waiting(|fields| leaves || touched.contains(fields.memory()));
+            let contents = self.source.contents(&[construct]);
+            self.store_waiting(|fields| contents.can_be_left() || contents.touched.contains(fields.memory()));
         }
         let outer = std::mem::take(&mut self.waiting);
         add(self);
