@@ -40,8 +40,9 @@ impl Plan {
         kernel = passes::promote_variables(&kernel);
         kernel = passes::unroll_loops(&kernel).unwrap_or(kernel);
         // Only now are indices known to be constant, and an array's elements may be the indices of another.
-        while let Some(promoted) =
-            passes::promote_arrays(&module, &kernel).or_else(|| passes::remove_filled_arrays(&module, &kernel))
+        while let Some(promoted) = passes::promote_arrays(&module, &kernel)
+            .or_else(|| passes::remove_filled_arrays(&module, &kernel))
+            .or_else(|| passes::choose_between_constants(&module, &kernel))
         {
             kernel = passes::promote_variables(&promoted);
         }

@@ -157,6 +157,7 @@ impl Translator<'_> {
                     .zip(others)
                     .fold(start, |vector, (lane, &scalar)| self.builder.ins().insertlane(vector, scalar, lane))
             }
+            (&Op::Extract(lane), &[a]) => self.builder.ins().extractlane(a, lane),
             (Op::Register(op), _) => self.register(op, operands, from, ty),
             _ => unreachable!("{op} in Cranelift"),
         }

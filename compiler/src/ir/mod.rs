@@ -12,6 +12,7 @@ mod float;
 mod log;
 mod print;
 mod register;
+mod sink;
 mod sweep;
 mod types;
 mod uses;
@@ -415,6 +416,8 @@ pub enum Op {
     /// `vector`. Gives this lane.
     Extract(u8),
 
+    /// The size of the memory in bytes, as a `U64`. Found only in the vectoriser's source.
+    Size(Memory),
     /// `index`
     Load(Access),
     /// `index, value`
@@ -498,7 +501,7 @@ impl Op {
     pub fn is_pure(&self) -> bool {
         match self {
             Self::Const(_) | Self::Undefined | Self::Splat | Self::Pack | Self::Extract(_) => true,
-            Self::Estimate(_) => true,
+            Self::Estimate(_) | Self::Size(_) => true,
             Self::Register(op) => op.is_pure(),
             _ => self.is_lanewise(),
         }

@@ -128,6 +128,7 @@ impl Verifier<'_> {
             (Op::Undefined, [], [_]) | (Op::Cold | Op::Declare(_), [], []) | (Op::Register(_), ..) => true,
             (Op::Note(Note::Used), [_], []) => true,
             (Op::Expect, [condition], []) => *condition == bool,
+            (Op::Size(_), [], [ty]) => *ty == index,
             (Op::Note(Note::Iteration), indices, []) => indices.iter().all(|&ty| ty == index),
             (Op::Unary(op), [a], [ty]) => a == ty && op.accepts(ty.scalar),
             (Op::Binary(op), [a, b], [ty]) => a == ty && b == ty && op.accepts(ty.scalar),

@@ -32,7 +32,10 @@ pub fn is_quicker_in_scalars(module: &Module, function: &Function, shapes: &Shap
         // Lanes that start at places of their own end at different times too, and leave most of a tile unused.
         let is_uniform = |param: &Value| shapes.get(*param) == Shape::UNIFORM;
         if matches!(data.op, Op::Loop(_)) && data.regions[0].params.iter().any(is_uniform) {
-            find_walks(function, shapes, data).into_iter().for_each(|load| _ = walks.insert(load));
+            find_walks(function, shapes, data)
+                .iter()
+                .flat_map(|walk| &walk.accesses)
+                .for_each(|&it| _ = walks.insert(it));
         }
     });
     let [in_scalars, in_lanes] =
@@ -46,7 +49,7 @@ struct Estimate<'a> {
     shapes: &'a Shapes,
     lanes: f64,
     gather: f64,
-    walks: EntitySet<Value>,
+    walks: EntitySet<Inst>,
 }
 
 impl Estimate<'_> {
@@ -55,10 +58,11 @@ impl Estimate<'_> {
         if self.function.is_cold(region) {
             return [0.0; 2];
         }
-        sum(region.insts.iter().map(|&inst| self.inst(&self.function[inst])))
+        sum(region.insts.iter().map(|&inst| self.inst(inst)))
     }
 
-    fn inst(&self, data: &InstData) -> [f64; 2] {
+    fn inst(&self, inst: Inst) -> [f64; 2] {
+        let data = &self.function[inst];
         let [in_scalars, in_lanes] = sum(data.regions.iter().map(|region| self.region(region)));
         let is_varying = data.operands.first().is_some_and(|&first| self.shapes.get(first) == Shape::Varying);
         let is_slice = |access: Access| matches!(self.module.memories[access.memory].kind, MemoryKind::Argument { .. });
@@ -74,13 +78,15 @@ impl Estimate<'_> {
             {
                 return [in_scalars / 2.0 + BRANCH, in_lanes];
             }
-            Op::Load(_) if self.walks.contains(data.results[0]) => return [OPERATION; 2],
+            _ if self.walks.contains(inst) => return [OPERATION; 2],
             Op::Load(access) | Op::Store(access) if is_varying && is_slice(access) => {
                 // Neighbouring fields share a gather.
                 let share = if access.offset > 0 { 0.0 } else { 1.0 };
                 let ty = self.function.ty(data.results.first().copied().unwrap_or_else(|| data.operands[1]));
                 let access = if let Op::Store(_) = data.op { SCATTER } else { self.gather };
-                return [OPERATION * f64::from(ty.lanes), share * access];
+                // A short vector is transposed too.
+                let share = if ty.is_vector() { 2.0 * share } else { share };
+                return [OPERATION * scalar_steps(ty), share * access];
             }
             Op::Const(_) | Op::Cast | Op::Bitcast | Op::Assert(_) | Op::Expect | Op::Block(_) | Op::If(_) => 0.0,
             // With two lanes, these are built from too many products of halves.
@@ -92,10 +98,15 @@ impl Estimate<'_> {
             Op::Binary(BinaryOp::Div | BinaryOp::Rem) | Op::Unary(UnaryOp::Sqrt) => DIVISION,
             _ => OPERATION,
         };
-        let own = own * data.results.first().map_or(1.0, |&result| self.function.ty(result).lanes.into());
+        let ty = data.results.first().map_or(Scalar::Bool.into(), |&result| self.function.ty(result));
         // A processor starts about half as many vector instructions at once.
-        [in_scalars + own, in_lanes + 2.0 * own / self.lanes]
+        [in_scalars + own * scalar_steps(ty), in_lanes + 2.0 * own * f64::from(ty.lanes) / self.lanes]
     }
+}
+
+/// How many instructions an operation on `ty` takes in scalar code.
+fn scalar_steps(ty: Type) -> f64 {
+    if ty.scalar.is_float() { 1.0 } else { ty.lanes.into() }
 }
 
 fn sum(costs: impl Iterator<Item = [f64; 2]>) -> [f64; 2] {

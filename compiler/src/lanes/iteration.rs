@@ -48,6 +48,7 @@ impl Iteration {
         apply(&|function, _| passes::promote_elements(module, function, is_distinct));
         if may_guess {
             apply(&|function, retreat| passes::expect_usual_arms(function, index, retreat));
+            apply(&|function, retreat| passes::hoist_loads(module, function, index, retreat));
             apply(&|function, retreat| passes::hoist_checks(function, retreat));
             apply(&|function, retreat| passes::merge_checks(function, index + 1, retreat));
         }

@@ -8,6 +8,7 @@ mod cost;
 mod driver;
 mod gang;
 mod iteration;
+mod layouts;
 mod legalise;
 mod remarks;
 pub(crate) mod retreat;
@@ -129,7 +130,8 @@ pub fn lower(plan: &Plan, id: FunctionId, dimensions: usize, variant: Variant, e
     if !wide.variables.is_empty() {
         wide = passes::promote_variables(&wide);
     }
-    let function = legalise::legalise(&wide, emitter, frame.lane_scratch(), &mut remarks, zone);
+    let mut function = legalise::legalise(&wide, emitter, frame.lane_scratch(), &mut remarks, zone);
+    function.sink();
     module.check(&function);
     Lowered { function, frame_bytes: frame.bytes(), remarks }
 }

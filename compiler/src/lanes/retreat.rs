@@ -1,7 +1,7 @@
 //! Where a gang can still give up, and leave its iterations to the general variant.
 //!
 //! That lets the fast code guess, and spares it the code that reports a fault. It can until it has written something
-//! that running the iteration again would read.
+//! that running the iteration again might read before writing it again.
 
 use crate::ir::*;
 use cranelift_entity::EntitySet;
@@ -20,28 +20,18 @@ pub struct Retreat {
 
 impl Retreat {
     pub fn of(module: &Module, function: &Function) -> Self {
-        let mut loaded = EntitySet::new();
-        function.walk(&function.body.insts, &mut |_, data| {
-            if let Op::Load(access) = data.op {
-                loaded.insert(access.memory);
-            }
-        });
-        let commits = |data: &InstData| match data.op {
-            Op::Store(Access { memory, .. }) => {
-                loaded.contains(memory) && !matches!(module.memories[memory].kind, MemoryKind::Private(_))
-            }
-            ref op => matches!(op, Op::Atomic(..)),
-        };
+        let mut commits = EntitySet::new();
+        find_commits(module, function, &function.body.insts, &mut EntitySet::new(), &mut commits);
         let mut retreat = Self { is_ever_open: true, ..Self::default() };
         retreat.is_repeatable = retreat.open_until(function, &function.body.insts, &commits);
         retreat
     }
 
     /// Opens `insts` up to the first that commits the gang, and says whether none does.
-    fn open_until(&mut self, function: &Function, insts: &[Inst], commits: &impl Fn(&InstData) -> bool) -> bool {
+    fn open_until(&mut self, function: &Function, insts: &[Inst], commits: &EntitySet<Inst>) -> bool {
         for &inst in insts {
             let data = &function[inst];
-            if !function.contains(&[inst], commits) {
+            if !commits.contains(inst) {
                 function.walk(&[inst], &mut |inst, data| {
                     self.open.insert(inst);
                     data.op.label().into_iter().for_each(|label| _ = self.constructs.insert(label));
@@ -85,4 +75,40 @@ impl Retreat {
     pub fn is_open_throughout(&self, label: Label) -> bool {
         self.constructs.contains(label)
     }
+}
+
+/// Notes each of `insts` that commits the gang or holds something that does, and says whether there is one. `loaded`
+/// are the memories that may have been loaded from by then.
+fn find_commits(
+    module: &Module,
+    function: &Function,
+    insts: &[Inst],
+    loaded: &mut EntitySet<Memory>,
+    commits: &mut EntitySet<Inst>,
+) -> bool {
+    let note_load = |loaded: &mut EntitySet<Memory>, op: &Op| {
+        if let Op::Load(access) = op {
+            loaded.insert(access.memory);
+        }
+    };
+    let mut has_one = false;
+    for &inst in insts {
+        let data = &function[inst];
+        note_load(loaded, &data.op);
+        if let Op::Loop(_) = data.op {
+            function.walk(&[inst], &mut |_, inner| note_load(loaded, &inner.op));
+        }
+        let mut does = match data.op {
+            Op::Store(Access { memory, .. }) => {
+                loaded.contains(memory) && !matches!(module.memories[memory].kind, MemoryKind::Private(_))
+            }
+            ref op => matches!(op, Op::Atomic(..)),
+        };
+        data.regions.iter().for_each(|inner| does |= find_commits(module, function, &inner.insts, loaded, commits));
+        if does {
+            commits.insert(inst);
+        }
+        has_one |= does;
+    }
+    has_one
 }

@@ -1,29 +1,89 @@
-//! Finds the loads with which each lane walks along a stretch of its own, one element in each round of a loop.
+//! Finds the accesses with which each lane walks along a stretch of its own, one element in each round of a loop.
 
 use super::shapes::*;
-use crate::{ir::*, passes::Rounds};
+use crate::ir::*;
+use crate::passes::{Counter, Rounds};
+use BinaryOp::*;
 
-/// The loads of the loop `data` that do so, from a memory that the loop does not change. Every round gets to them.
-pub fn find_walks(function: &Function, shapes: &Shapes, data: &InstData) -> Vec<Value> {
+/// Accesses to one element in each round.
+pub struct Walk {
+    /// In order. Every round gets to them, unless it is the last and they are loads.
+    pub accesses: Vec<Inst>,
+    pub is_backwards: bool,
+    /// If it stores: the loop's counter, and a value and a constant whose sum that is in the last round. It then stores
+    /// the whole element, the loop has no other access to its memory, and all lanes go through the same rounds.
+    pub last_round: Option<(Value, Value, i64)>,
+}
+
+pub fn find_walks(function: &Function, shapes: &Shapes, data: &InstData) -> Vec<Walk> {
     let Some(rounds) = Rounds::of(function, data) else { return Vec::new() };
-    let body = &data.regions[0];
-    let walks = |mut index: Value| loop {
-        if let Some(position) = body.params.iter().position(|&param| param == index) {
-            // If it takes one element for each round, it has not wrapped.
-            return function.ty(index).bytes() >= 4 && rounds.step(position) == Some(1);
-        }
-        let inner = match function.definition(index) {
-            Some((Op::Cast | Op::Binary(BinaryOp::Add), operands)) => rounds.sole_inner(operands),
-            _ => None,
-        };
-        let is_wide = |&inner: &Value| function.ty(inner).scalar.is_int() && function.ty(inner).bytes() >= 4;
-        let Some(inner) = inner.filter(is_wide) else { return false };
-        index = inner;
+    let element = |inst: Inst| {
+        let Access { memory, stride, offset } = function[inst].op.access()?;
+        Some((memory, function[inst].operands[0], stride, offset.checked_div(stride)?))
     };
-    let loads = rounds.in_every_round().map(|inst| &function[inst]).filter(|data| {
-        matches!(data.op, Op::Load(access) if !rounds.changes(access.memory))
-            && !matches!(shapes.get(data.operands[0]), Shape::Affine(-16..=16))
-            && walks(data.operands[0])
+    let mut walks = Vec::<Walk>::new();
+    for inst in rounds.in_every_round().filter(|&inst| matches!(function[inst].op, Op::Load(_) | Op::Store(_))) {
+        let Some((_, index, ..)) = element(inst) else { continue };
+        if let Some(walk) = walks.iter_mut().find(|walk| element(walk.accesses[0]) == element(inst)) {
+            walk.accesses.push(inst);
+        } else if !matches!(shapes.get(index), Shape::Affine(-16..=16))
+            && let Some(step @ (1 | -1)) = step_of(function, &rounds, &data.regions[0], index)
+        {
+            walks.push(Walk { accesses: vec![inst], is_backwards: step < 0, last_round: None });
+        }
+    }
+    walks.retain_mut(|walk| {
+        let is_changed = element(walk.accesses[0]).is_some_and(|(memory, ..)| rounds.changes(memory));
+        walk.last_round = is_changed.then(|| last_round(function, shapes, data, &walk.accesses)).flatten();
+        walk.last_round.is_some() || !is_changed
     });
-    loads.map(|data| data.results[0]).collect()
+    walks
+}
+
+/// How much each round adds to `index`. If that is one element, it has not wrapped.
+fn step_of(function: &Function, rounds: &Rounds, body: &Region, mut index: Value) -> Option<i128> {
+    let mut sign = 1;
+    while function.ty(index).scalar.is_int() && function.ty(index).bytes() >= 4 {
+        if let Some(position) = body.params.iter().position(|&param| param == index) {
+            return Some(sign * rounds.step(position)?);
+        }
+        let (op @ (Op::Cast | Op::Binary(Add | Sub)), operands) = function.definition(index)? else { break };
+        index = rounds.sole_inner(operands)?;
+        if *op == Op::Binary(Sub) && index == operands[1] {
+            sign = -sign;
+        }
+    }
+    None
+}
+
+/// [`Walk::last_round`], if the stores among `accesses` can wait for that.
+fn last_round(function: &Function, shapes: &Shapes, data: &InstData, accesses: &[Inst]) -> Option<(Value, Value, i64)> {
+    let (counter, body) = (Counter::of(function, data).filter(Counter::is_only_end)?, &data.regions[0]);
+    let Access { memory, stride, .. } = function[accesses[0]].op.access()?;
+    let (mut count, mut is_stored) = (0, vec![false; stride.min(u8::MAX.into()) as usize]);
+    function
+        .walk(&body.insts, &mut |_, data| count += usize::from(data.op.access().is_some_and(|it| it.memory == memory)));
+    for data in accesses.iter().map(|&inst| &function[inst]) {
+        if let Op::Store(Access { offset, .. }) = data.op {
+            is_stored
+                .get_mut((offset % stride) as usize..)?
+                .get_mut(..function.ty(data.operands[1]).bytes() as usize)?
+                .fill(true);
+        }
+    }
+    // The last round must get to them all.
+    let before = |access| &body.insts[..body.insts.iter().position(|&inst| inst == access).expect("in every round")];
+    let are_reached = match counter.test {
+        Some(test) => before(accesses[0]).contains(&test),
+        None => !function.contents(before(accesses[accesses.len() - 1])).can_be_left(),
+    };
+    let target = Target::Continue(data.op.label()?);
+    let is_uniform = !shapes.is_divergent(target)
+        && !shapes.is_leaky(target)
+        && [counter.param, counter.last().0].iter().all(|&value| shapes.get(value) == Shape::UNIFORM);
+    (count == accesses.len() && !is_stored.contains(&false) && are_reached && is_uniform).then_some((
+        counter.param,
+        counter.last().0,
+        counter.last().1,
+    ))
 }

@@ -106,6 +106,12 @@ impl<'a> Counter<'a> {
         Some(Self { rounds, param, bounds, test })
     }
 
+    /// Its value in the last round.
+    pub fn last(&self) -> Bound {
+        let position = self.rounds.body.params.iter().position(|&param| param == self.param);
+        self.bounds[usize::from(position.and_then(|position| self.rounds.step(position)) == Some(1))]
+    }
+
     /// Whether the loop has no other way out.
     pub fn is_only_end(&self) -> bool {
         self.rounds.inner.exits.iter().filter(|exit| self.rounds.leaves(exit)).count() == 1

@@ -12,7 +12,7 @@ use std::cmp::Ordering::{self, Greater, Less};
 const NEAR: i128 = 64;
 
 pub struct Interior {
-    /// Takes an iteration's parameters and gives `start, end` of the interior of its row. It ignores the last index.
+    /// Takes the parameters of a row's first iteration and then the row's end, and gives `start, end` of its interior.
     pub limits: Function,
     /// Does what the original does for an index within those limits.
     pub iteration: Function,
@@ -170,9 +170,12 @@ impl<'a> Finder<'a> {
             None => 0.cmp(&form.scale),
         };
         let holds = if is_equality { op == CompareOp::Ne } else { side == order_if_true };
-        let has_borders = self.has_borders || !is_check;
-        self.assume(&form, moving, side, is_equality || holds == (op == CompareOp::Lt), fixed);
-        self.has_borders = has_borders;
+        let strictly = is_equality || holds == (op == CompareOp::Lt);
+        if is_check {
+            self.limit(&form, moving, side, strictly, fixed);
+        } else {
+            self.assume(&form, moving, side, strictly, fixed);
+        }
         Some(holds)
     }
 
@@ -205,8 +208,14 @@ impl<'a> Finder<'a> {
         Some(turns)
     }
 
+    /// A limit that is a border.
     fn assume(&mut self, form: &Linear, value: Value, side: Ordering, strictly: bool, fixed: Value) {
         self.has_borders = true;
+        self.extremes(form).iter().for_each(|extreme| self.limits.expect_border(extreme));
+        self.limit(form, value, side, strictly, fixed);
+    }
+
+    fn limit(&mut self, form: &Linear, value: Value, side: Ordering, strictly: bool, fixed: Value) {
         let scalar = self.forms.source.ty(value).scalar;
         for extreme in self.extremes(form) {
             self.limits.beside(&extreme, scalar, side, strictly, fixed);

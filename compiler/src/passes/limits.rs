@@ -1,6 +1,7 @@
 //! Solves assumptions about linear values for the range of the index in which they all hold.
 //!
 //! The arithmetic is `I64`. Each input is first clamped, so that nothing overflows and a clamped one leaves no range.
+//! That takes long beside a short row, so the limits that should leave all of it are first just tested.
 
 use super::linear::{Forms, Linear};
 use crate::ir::*;
@@ -21,7 +22,12 @@ struct Limit {
 }
 
 #[derive(Default)]
-pub struct Limits(Vec<(Limit, i128)>);
+pub struct Limits {
+    /// Each with its margin.
+    limits: Vec<(Limit, i128)>,
+    /// The forms whose limits are likely to lie inside the row.
+    borders: Vec<Linear>,
+}
 
 impl Limits {
     /// Assumes that `form`, with no wrapping, is in `least..=greatest`.
@@ -38,35 +44,71 @@ impl Limits {
         self.add(form, is_upper, Some(fixed), if strictly { side as i128 } else { 0 });
     }
 
+    /// Notes that a limit on `form` is likely to lie inside the row.
+    pub fn expect_border(&mut self, form: &Linear) {
+        self.borders.push(without_constant(form).0);
+    }
+
     fn add(&mut self, form: &Linear, is_upper: bool, fixed: Option<Value>, margin: i128) {
-        // A small constant moves to the other side, so that neighbouring indices share one limit.
-        let moved = if form.constant.unsigned_abs() < 1 << 32 { form.constant } else { 0 };
-        let limit = Limit { form: Linear { constant: form.constant - moved, ..form.clone() }, is_upper, fixed };
-        let margin = margin - i128::from(moved);
-        match self.0.iter_mut().find(|(other, _)| *other == limit) {
+        let (form, moved) = without_constant(form);
+        let (limit, margin) = (Limit { form, is_upper, fixed }, margin - i128::from(moved));
+        match self.limits.iter_mut().find(|(other, _)| *other == limit) {
             Some((_, tightest)) => *tightest = if is_upper { margin.min(*tightest) } else { margin.max(*tightest) },
-            None => self.0.push((limit, margin)),
+            None => self.limits.push((limit, margin)),
         }
     }
 
-    /// A function from the source's parameters to `start, end`.
+    /// A function from the source's parameters and an end, to the part of the indices up to that end that is in range.
     pub fn function(&self, forms: &Forms) -> Function {
         let mut builder = Builder::new(forms.source.name);
         let params: Values =
             forms.source.body.params.iter().map(|&param| builder.parameter(forms.source.ty(param))).collect();
-        let (mut first, mut last) = (builder.int(Scalar::I64, 0), builder.int(Scalar::I64, MAX_INDEX));
-        for (Limit { form, is_upper, fixed }, margin) in &self.0 {
-            let offset = forms.evaluate(&mut builder, &Linear { scale: 0, ..form.clone() }, &params);
-            let offset = builder.cast(offset, Scalar::I64);
-            let offset = clamp(&mut builder, offset, -4 * MAX_VALUE, 4 * MAX_VALUE);
-            let mut bound = builder.int(Scalar::I64, *margin);
-            if let Some(fixed) = *fixed {
-                let fixed = forms.invariant(&mut builder, fixed, &params);
-                let (least, greatest) =
-                    if *is_upper { (-2 * MAX_VALUE, MAX_VALUE) } else { (-MAX_VALUE, 2 * MAX_VALUE) };
-                let fixed = clamp(&mut builder, fixed, least, greatest);
-                bound = builder.binary(Add, bound, fixed);
+        let row = [params[forms.index], builder.parameter(Scalar::U64)];
+        let mut solver = Solver { builder, forms, params };
+        let is_tested = |(limit, _): &&(Limit, i128)| {
+            forms.index > 0 && !limit.form.terms.is_empty() && !self.borders.contains(&limit.form)
+        };
+        let (tested, solved): (Vec<_>, Vec<_>) = self.limits.iter().partition(is_tested);
+        let range = solver.solve(&solved, row);
+        let mut fails = solver.builder.constant(Scalar::Bool, 0);
+        for (position, (Limit { form, .. }, _)) in tested.iter().enumerate() {
+            if tested[..position].iter().all(|(earlier, _)| earlier.form != *form) {
+                let this_fails = solver.fails(form, &tested, range);
+                fails = solver.builder.binary(Or, fails, this_fails);
             }
+        }
+        let label = solver.builder.open_if(fails);
+        solver.builder.effect(Op::Cold, &[]);
+        let smaller = solver.solve(&tested, range);
+        solver.builder.break_to(label, &smaller);
+        solver.builder.open_else();
+        solver.builder.break_to(label, &range);
+        let range = solver.builder.close().expect("a range");
+        solver.builder.break_to(Label::FUNCTION, &range);
+        solver.builder.finish(vec![Scalar::U64.into(); 2])
+    }
+}
+
+/// A small constant moves to the other side of a limit, so that neighbouring indices share that.
+fn without_constant(form: &Linear) -> (Linear, i64) {
+    let moved = if form.constant.unsigned_abs() < 1 << 32 { form.constant } else { 0 };
+    (Linear { constant: form.constant - moved, ..form.clone() }, moved)
+}
+
+struct Solver<'a> {
+    builder: Builder,
+    forms: &'a Forms<'a>,
+    params: Values,
+}
+
+impl Solver<'_> {
+    /// The part of `start..end` that keeps to `limits`.
+    fn solve(&mut self, limits: &[&(Limit, i128)], [start, end]: [Value; 2]) -> [Value; 2] {
+        let (mut first, mut last) = (self.builder.int(Scalar::I64, 0), self.builder.int(Scalar::I64, MAX_INDEX));
+        for (limit @ Limit { form, is_upper, .. }, margin) in limits {
+            let (offset, bound) = (self.offset(form), self.bound(limit, *margin));
+            let builder = &mut self.builder;
+            let offset = clamp(builder, offset, -4 * MAX_VALUE, 4 * MAX_VALUE);
             // With the signs chosen so, `|scale| * index` or its negative is at most `room`.
             let room = if *is_upper { builder.binary(Sub, bound, offset) } else { builder.binary(Sub, offset, bound) };
             if form.scale == 0 {
@@ -74,7 +116,7 @@ impl Limits {
                 last = builder.select(fails, none, last);
                 continue;
             }
-            let steps = divide_rounding_down(&mut builder, room, form.scale.abs());
+            let steps = divide_rounding_down(builder, room, form.scale.abs());
             if *is_upper == (form.scale > 0) {
                 last = builder.binary(Min, last, steps);
             } else {
@@ -82,11 +124,47 @@ impl Limits {
                 first = builder.binary(Max, first, steps);
             }
         }
-        let end = builder.binary_int(Add, last, 1);
-        let end = builder.binary(Max, end, first);
-        let results = [first, end].map(|limit| builder.cast(limit, Scalar::U64));
-        builder.break_to(Label::FUNCTION, &results);
-        builder.finish(vec![Scalar::U64.into(); 2])
+        let builder = &mut self.builder;
+        let past = builder.binary_int(Add, last, 1);
+        let past = builder.binary(Max, past, first);
+        let [first, past] = [first, past].map(|limit| builder.cast(limit, Scalar::U64));
+        let (low, high) = (builder.binary(Max, first, start), builder.binary(Min, past, end));
+        let low = builder.binary(Min, low, end);
+        [low, builder.binary(Max, high, low)]
+    }
+
+    /// Whether some of a solved range is outside one of the limits on `form`, which has them on both sides.
+    fn fails(&mut self, form: &Linear, limits: &[&(Limit, i128)], range: [Value; 2]) -> Value {
+        let [least, greatest] = [(false, Max), (true, Min)].map(|(is_upper, tighter)| {
+            let side = limits.iter().filter(|(limit, _)| limit.form == *form && limit.is_upper == is_upper);
+            let bounds: Values = side.map(|(limit, margin)| self.bound(limit, *margin)).collect();
+            bounds.into_iter().reduce(|a, b| self.builder.binary(tighter, a, b)).expect("a limit on each side")
+        });
+        let (offset, builder) = (self.offset(form), &mut self.builder);
+        let [first, end] = range.map(|index| builder.cast(index, Scalar::I64));
+        let last = builder.binary_int(Sub, end, 1);
+        let ends = if form.scale < 0 { [last, first] } else { [first, last] };
+        let [lowest, highest] = ends.map(|index| builder.binary_int(Mul, index, form.scale));
+        let (least, greatest) = (builder.binary(Sub, least, lowest), builder.binary(Sub, greatest, highest));
+        let count = builder.binary(Sub, greatest, least);
+        let count = builder.binary_int(Add, count, 1);
+        let (count, above) = (builder.binary_int(Max, count, 0), builder.binary(Sub, offset, least));
+        let [count, above] = [count, above].map(|value| builder.cast(value, Scalar::U64));
+        builder.compare(CompareOp::Le, count, above)
+    }
+
+    /// What `form` is for index 0.
+    fn offset(&mut self, form: &Linear) -> Value {
+        let offset = self.forms.evaluate(&mut self.builder, &Linear { scale: 0, ..form.clone() }, &self.params);
+        self.builder.cast(offset, Scalar::I64)
+    }
+
+    fn bound(&mut self, limit: &Limit, margin: i128) -> Value {
+        let Some(fixed) = limit.fixed else { return self.builder.int(Scalar::I64, margin) };
+        let fixed = self.forms.invariant(&mut self.builder, fixed, &self.params);
+        let (least, greatest) = if limit.is_upper { (-2 * MAX_VALUE, MAX_VALUE) } else { (-MAX_VALUE, 2 * MAX_VALUE) };
+        let fixed = clamp(&mut self.builder, fixed, least, greatest);
+        self.builder.binary_int(Add, fixed, margin)
     }
 }
 

@@ -48,7 +48,8 @@ impl Linear {
 /// The linear forms of a function's values. An *invariant* depends only on the other parameters.
 pub struct Forms<'a> {
     pub source: &'a Function,
-    index: usize,
+    /// A position among its parameters.
+    pub index: usize,
     invariants: EntitySet<Value>,
     forms: SecondaryMap<Value, Option<Linear>>,
     /// The least and the greatest value of each loop counter that may be a term.

@@ -1,12 +1,14 @@
 //! Passes from IR to IR. Each reads one function and builds another, so the builder's algebra runs after every one.
 
 mod arrays;
+mod choices;
 mod counters;
 mod elements;
 mod filled;
 mod grid;
 mod guard;
 mod hoist_checks;
+mod hoist_loads;
 mod interior;
 mod lead;
 mod limits;
@@ -25,12 +27,14 @@ mod variables;
 mod waiting;
 
 pub use arrays::promote_arrays;
-pub use counters::Rounds;
+pub use choices::choose_between_constants;
+pub use counters::{Counter, Rounds};
 pub use elements::promote_elements;
 pub use filled::remove_filled_arrays;
 pub use grid::{Numbering, Runner, split_at_barriers};
 pub use guard::{Guard, find_guard};
 pub use hoist_checks::hoist_checks;
+pub use hoist_loads::hoist_loads;
 pub use interior::find_interior;
 pub use lead::find_lead;
 pub use merge_checks::merge_checks;

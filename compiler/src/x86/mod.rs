@@ -49,7 +49,8 @@ impl X86 {
 pub struct Processor {
     /// What it has at least.
     pub isa: X86,
-    /// Whether it has AVX-512 VBMI too, which moves bytes across a whole register.
+    /// Whether it has AVX-512 VBMI too, which moves bytes across a whole register, and with it BITALG and VPOPCNTDQ,
+    /// which count bits.
     pub has_vbmi: bool,
 }
 
@@ -90,6 +91,7 @@ impl Emitter for Processor {
             Op::Register(RegisterOp::Truncate) if !from.is_vector() => true,
             Op::Unary(CountOnes | LeadingZeros | TrailingZeros) | Op::Binary(MulHigh) if is_general => to.bytes() == 8,
             _ if is_general => matches!(op, Op::Compare(_) | Op::Binary(Add | Sub | Mul | Div | Shl | Shr)),
+            Op::Unary(CountOnes) => self.has_vbmi,
             Op::Cast if from.scalar.is_float() => self.isa == X86::Avx512 && !to.is_signed(),
             _ => tables::vector(self.isa, op, from.scalar).is_some(),
         }

@@ -10,8 +10,9 @@ use iced_x86::Code;
 use regalloc2::{Block, Operand, OperandKind, RegClass, VReg};
 use rustc_hash::FxHashMap;
 
-/// How many constants stay at hand in registers. Any more would be spilled, where they could just be loaded again.
-const RECENT_CONSTANTS: usize = 3;
+/// How many constants stay at hand in registers of each kind. Any more would be spilled, where they could just be
+/// loaded again.
+const RECENT_CONSTANTS: [usize; 2] = [3, 6];
 /// A loop of up to so many instructions has its first constants loaded before it, into this share of the registers.
 const SHORT_LOOP: (usize, u32) = (160, 3);
 
@@ -29,6 +30,7 @@ pub fn select(Processor { isa, has_vbmi }: Processor, source: &Function) -> Mach
         pool,
         pooled,
         recent,
+        recent_vectors: Vec::new(),
         last_read,
         loads: FxHashMap::default(),
         homes: SecondaryMap::new(),
@@ -56,7 +58,10 @@ pub struct Selector<'a> {
     order: Vec<usize>,
     pool: Vec<u8>,
     pooled: FxHashMap<Vec<u8>, u32>,
+    /// The latest scalar constants and masks of the block.
     recent: Vec<(Value, VReg)>,
+    /// The same for vectors, by their offsets in the pool.
+    recent_vectors: Vec<(u32, VReg)>,
     /// The result of the block's last access to memory, if it had one.
     pub last_read: Option<Value>,
     /// The address and size of each load that the one instruction to use it could still make by itself.
@@ -83,6 +88,7 @@ impl BlockSink for Selector<'_> {
     fn start(&mut self, block: Block) {
         self.order.push(block.index());
         self.recent.clear();
+        self.recent_vectors.clear();
         self.loads.clear();
         self.last_read = None;
     }
@@ -271,8 +277,14 @@ impl Selector<'_> {
 
     /// Loads a constant from the pool.
     pub fn load_vector(&mut self, from: Arg) -> VReg {
-        let code = tables::moves(self.isa, self.isa.register_bytes())[0];
-        self.hoisted(from).unwrap_or_else(|| self.emit(VECTOR, code, &[from]))
+        let Arg::Pool(offset) = from else { unreachable!("{from:?} is no constant") };
+        let recent = self.recent_vectors.iter().find(|&&(other, _)| other == offset).map(|&(_, register)| register);
+        self.hoisted(from).or(recent).unwrap_or_else(|| {
+            let register = self.emit(VECTOR, tables::moves(self.isa, self.isa.register_bytes())[0], &[from]);
+            self.recent_vectors.insert(0, (offset, register));
+            self.recent_vectors.truncate(self.isa.pick(RECENT_CONSTANTS));
+            register
+        })
     }
 
     /// The register that holds a constant throughout this loop, if there is room for it.
@@ -321,11 +333,11 @@ impl Selector<'_> {
             }
             _ => {
                 let constant = self.pooled(value);
-                self.load_vector(constant)
+                return self.load_vector(constant);
             }
         };
         self.recent.insert(0, (value, register));
-        self.recent.truncate(RECENT_CONSTANTS);
+        self.recent.truncate(RECENT_CONSTANTS[0]);
         register
     }
 

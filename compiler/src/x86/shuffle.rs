@@ -71,7 +71,7 @@ impl Selector<'_> {
                 let picks = Immediate(if are_odd { 0b11_01_11_01 } else { 0b10_00_10_00 });
                 self.emit(VECTOR, VEX_Vshufps_ymm_ymm_ymmm256_imm8, &[whole(a), Any(b), picks])
             }
-            8 => self.emit(VECTOR, tables::unpack(8)[usize::from(are_odd)], &[whole(a), Any(b)]),
+            8 => self.emit(VECTOR, tables::unpack(self.isa, 8)[usize::from(are_odd)], &[whole(a), Any(b)]),
             _ => {
                 let pair = Scalar::int(2 * lane_bytes, false);
                 let args = [a, b].map(|half| {
@@ -93,37 +93,37 @@ impl Selector<'_> {
         self.unzip_packed(packed)
     }
 
-    /// AVX2's shuffles that need no table: those of whole blocks, and some that treat both blocks alike.
-    fn simple_shuffle(&mut self, sources: [VReg; 2], lanes: &[u8], lane_bytes: u32) -> Option<VReg> {
-        let (count, block) = (lanes.len() as u8, lanes.len() as u8 / 2);
-        let (low, high) = lanes.split_at(block.into());
+    /// AVX2's choice of two whole blocks.
+    fn shuffle_blocks(&mut self, sources: [VReg; 2], lanes: &[u8]) -> Option<VReg> {
+        let block = lanes.len() as u8 / 2;
         let is_block = |half: &[u8]| (0..).zip(half).all(|(at, &lane)| lane == half[0] / block * block + at);
-        if is_block(low) && is_block(high) {
-            let blocks = Immediate((low[0] / block + 16 * (high[0] / block)).into());
-            return Some(self.emit(
-                VECTOR,
-                VEX_Vperm2i128_ymm_ymm_ymmm256_imm8,
-                &[whole(sources[0]), Any(sources[1]), blocks],
-            ));
-        }
-        if !low.iter().zip(high).all(|(&low, &high)| low % count < block && high == low + block) {
+        lanes.chunks(block.into()).all(is_block).then(|| {
+            let blocks = Immediate((lanes[0] / block + 16 * (lanes[usize::from(block)] / block)).into());
+            self.emit(VECTOR, VEX_Vperm2i128_ymm_ymm_ymmm256_imm8, &[whole(sources[0]), Any(sources[1]), blocks])
+        })
+    }
+
+    /// The quickest shuffles, which treat all blocks alike and need no table.
+    fn shuffle_within_blocks(&mut self, sources: [VReg; 2], lanes: &[u8], lane_bytes: u32) -> Option<VReg> {
+        let (count, block) = (lanes.len() as u8, (16 / lane_bytes) as u8);
+        let first = &lanes[..block.into()];
+        let is_like_first = |(at, &lane): (u8, &u8)| lane == first[usize::from(at % block)] + at / block * block;
+        if first.iter().any(|&lane| lane % count >= block) || !(0..).zip(lanes).all(is_like_first) {
             return None;
         }
         let source = |lane: u8| sources[usize::from(lane / count)];
-        let is_zip = |first: u8| {
-            (0..).zip(low).all(|(at, &lane)| lane == low[usize::from(at % 2)] / count * count + first + at / 2)
+        let is_zip = |start: u8| {
+            (0..).zip(first).all(|(at, &lane)| lane == first[usize::from(at % 2)] / count * count + start + at / 2)
         };
         if let Some(half) = [0, block / 2].into_iter().position(is_zip) {
-            return Some(self.emit(
-                VECTOR,
-                tables::unpack(lane_bytes)[half],
-                &[whole(source(low[0])), Any(source(low[1]))],
-            ));
+            let code = tables::unpack(self.isa, lane_bytes)[half];
+            return Some(self.emit(VECTOR, code, &[whole(source(first[0])), Any(source(first[1]))]));
         }
-        let &[a, b, c, d] = low else { return None };
+        let &[a, b, c, d] = first else { return None };
         (source(a) == source(b) && source(c) == source(d)).then(|| {
-            let picks = Immediate(low.iter().rev().fold(0, |picks, &lane| 4 * picks + i64::from(lane % 4)));
-            self.emit(VECTOR, VEX_Vshufps_ymm_ymm_ymmm256_imm8, &[whole(source(a)), Any(source(c)), picks])
+            let picks = Immediate(first.iter().rev().fold(0, |picks, &lane| 4 * picks + i64::from(lane % 4)));
+            let code = self.isa.pick([VEX_Vshufps_ymm_ymm_ymmm256_imm8, EVEX_Vshufps_zmm_k1z_zmm_zmmm512b32_imm8]);
+            self.emit(VECTOR, code, &[whole(source(a)), Any(source(c)), picks])
         })
     }
 
@@ -147,6 +147,7 @@ impl Selector<'_> {
         // Positions count from the register that the first lane comes from.
         let turned = |lane: u8| if lanes[0] < count { lane } else { (lane + count) % (2 * count) };
         match (self.isa, lane_bytes) {
+            _ if let Some(shuffled) = self.shuffle_within_blocks(sources, lanes, lane_bytes) => shuffled,
             (X86::Avx512, 4 | 8) if lanes[0] < count && is(&|at| lanes[0] + at) => {
                 let args =
                     [whole(sources[1]), Any(sources[0]), Immediate((u32::from(lanes[0]) * lane_bytes / 4).into())];
@@ -155,7 +156,7 @@ impl Selector<'_> {
             (X86::Avx512, _) if lane_bytes > 1 || self.has_vbmi => self.permute_two(sources, lanes, lane_bytes),
             _ if first < 2 && is(&|at| turned(2 * at + first)) => self.unzip(swapped, first == 1, lane_bytes),
             (X86::Avx512, _) => self.shuffle_bytes_by_words(sources, lanes),
-            _ if let Some(shuffled) = self.simple_shuffle(sources, lanes, lane_bytes) => shuffled,
+            _ if let Some(shuffled) = self.shuffle_blocks(sources, lanes) => shuffled,
             (X86::Avx2, 1 | 2) => self.shuffle_bytes_by_blocks(sources, &in_units(1)),
             (X86::Avx2, _) => self.shuffle_words_by_blending(sources, &in_units(4)),
         }

@@ -81,6 +81,10 @@ pub fn vector(isa: X86, op: &Op, scalar: Scalar) -> Option<Code> {
         (Unary(Abs), I16) => [VEX_Vpabsw_ymm_ymmm256, EVEX_Vpabsw_zmm_k1z_zmmm512],
         (Unary(Abs), I32) => [VEX_Vpabsd_ymm_ymmm256, EVEX_Vpabsd_zmm_k1z_zmmm512b32],
         (Unary(Abs), I64) => [INVALID, EVEX_Vpabsq_zmm_k1z_zmmm512b64],
+        (Unary(CountOnes), I8 | U8) => [INVALID, EVEX_Vpopcntb_zmm_k1z_zmmm512],
+        (Unary(CountOnes), I16 | U16) => [INVALID, EVEX_Vpopcntw_zmm_k1z_zmmm512],
+        (Unary(CountOnes), I32 | U32) => [INVALID, EVEX_Vpopcntd_zmm_k1z_zmmm512b32],
+        (Unary(CountOnes), I64 | U64) => [INVALID, EVEX_Vpopcntq_zmm_k1z_zmmm512b64],
         (Unary(LeadingZeros), I32 | U32) => [INVALID, EVEX_Vplzcntd_zmm_k1z_zmmm512b32],
         (Unary(LeadingZeros), I64 | U64) => [INVALID, EVEX_Vplzcntq_zmm_k1z_zmmm512b64],
         (Binary(Shl), I16 | U16) => [INVALID, EVEX_Vpsllvw_zmm_k1z_zmm_zmmm512],
@@ -205,14 +209,15 @@ pub fn pack(isa: X86, to: Scalar) -> Code {
     })
 }
 
-/// AVX2's interleaving of the lower halves of two registers' blocks, and of the upper halves.
-pub fn unpack(lane_bytes: u32) -> [Code; 2] {
-    match lane_bytes {
-        1 => [VEX_Vpunpcklbw_ymm_ymm_ymmm256, VEX_Vpunpckhbw_ymm_ymm_ymmm256],
-        2 => [VEX_Vpunpcklwd_ymm_ymm_ymmm256, VEX_Vpunpckhwd_ymm_ymm_ymmm256],
-        4 => [VEX_Vpunpckldq_ymm_ymm_ymmm256, VEX_Vpunpckhdq_ymm_ymm_ymmm256],
-        _ => [VEX_Vpunpcklqdq_ymm_ymm_ymmm256, VEX_Vpunpckhqdq_ymm_ymm_ymmm256],
-    }
+/// The interleaving of the lower halves of two registers' blocks, and of the upper halves.
+#[rustfmt::skip]
+pub fn unpack(isa: X86, lane_bytes: u32) -> [Code; 2] {
+    isa.pick(match lane_bytes {
+        1 => [[VEX_Vpunpcklbw_ymm_ymm_ymmm256, VEX_Vpunpckhbw_ymm_ymm_ymmm256], [EVEX_Vpunpcklbw_zmm_k1z_zmm_zmmm512, EVEX_Vpunpckhbw_zmm_k1z_zmm_zmmm512]],
+        2 => [[VEX_Vpunpcklwd_ymm_ymm_ymmm256, VEX_Vpunpckhwd_ymm_ymm_ymmm256], [EVEX_Vpunpcklwd_zmm_k1z_zmm_zmmm512, EVEX_Vpunpckhwd_zmm_k1z_zmm_zmmm512]],
+        4 => [[VEX_Vpunpckldq_ymm_ymm_ymmm256, VEX_Vpunpckhdq_ymm_ymm_ymmm256], [EVEX_Vpunpckldq_zmm_k1z_zmm_zmmm512b32, EVEX_Vpunpckhdq_zmm_k1z_zmm_zmmm512b32]],
+        _ => [[VEX_Vpunpcklqdq_ymm_ymm_ymmm256, VEX_Vpunpckhqdq_ymm_ymm_ymmm256], [EVEX_Vpunpcklqdq_zmm_k1z_zmm_zmmm512b64, EVEX_Vpunpckhqdq_zmm_k1z_zmm_zmmm512b64]],
+    })
 }
 
 /// The load and the store of a vector register's first `bytes`.

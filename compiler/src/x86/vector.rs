@@ -42,6 +42,7 @@ impl Selector<'_> {
             (Op::Cast, &[a]) if !ty.is_vector() => self.cast_to_float(a, scalar),
             (&Op::Register(RegisterOp::ShiftAll { left }), &[a, amount]) => self.shift_all(left, a, amount, scalar),
             (Op::Register(RegisterOp::Shuffle(lanes)), &[a, b]) => self.shuffle(a, b, lanes, scalar.bytes()),
+            (&Op::Extract(lane), &[a]) => self.shuffle(a, a, &vec![lane; from.lanes.into()], scalar.bytes()),
             (Op::Register(RegisterOp::LookUp), &[indices, ref table @ ..]) => {
                 self.look_up(indices, table, scalar.bytes())
             }
@@ -107,14 +108,7 @@ impl Selector<'_> {
             true => (factor_last, [a, c, b]),
             false => (addend_last, [a, b, c]),
         };
-        // A constant gets a register of its own to be overwritten in.
-        let overwritten = if self.is_pooled(overwritten) {
-            let constant = self.pooled(overwritten);
-            self.load_vector(constant)
-        } else {
-            self.register(overwritten)
-        };
-        let (middle, last) = (self.read(middle), self.any(last));
+        let (overwritten, middle, last) = (self.register(overwritten), self.read(middle), self.any(last));
         self.compute(VECTOR, |result| [step(code, [Overwrite(result, overwritten), middle, last])])
     }
 

@@ -63,7 +63,8 @@ fn processor(isa: X86) -> Result<Processor, &'static str> {
         ($($feature:tt)*) => { None$(.or((!is_x86_feature_detected!($feature)).then_some($feature)))* };
     }
     let avx512 = missing!("avx512f" "avx512bw" "avx512cd" "avx512dq" "avx512vl").filter(|_| isa == X86::Avx512);
-    let processor = Processor { isa, has_vbmi: isa == X86::Avx512 && is_x86_feature_detected!("avx512vbmi") };
+    let has_vbmi = isa == X86::Avx512 && missing!("avx512vbmi" "avx512bitalg" "avx512vpopcntdq").is_none();
+    let processor = Processor { isa, has_vbmi };
     avx512.or(missing!("avx2" "fma" "bmi1" "bmi2" "lzcnt" "popcnt")).map_or(Ok(processor), Err)
 }
 

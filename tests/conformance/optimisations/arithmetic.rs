@@ -181,3 +181,26 @@ fn narrow_sums_beside_wide_products_fill_their_registers() {
     let (mut weights, mut means) = (Unaligned::filled(70, [0; 4]), Unaligned::filled(70, uchar4::splat(0)));
     agree!(shrink(&*random(280, |bits| uchar4::from_array((bits as u32).to_le_bytes()))) => weights, means);
 }
+
+#[test]
+fn bits_are_counted_in_a_few_steps_at_every_size() {
+    #[kernel]
+    fn count(x: &[u64], bytes: &mut [u8], halves: &mut [u16], words: &mut [u32], longs: &mut [u64]) {
+        for i in parallel(0..x.len()) {
+            let (byte, half, word) = (x[i] as u8, x[i] as u16, x[i] as u32);
+            bytes[i] = (byte.leading_zeros() + 16 * byte.count_ones()) as u8;
+            halves[i] = (half.leading_zeros() + 32 * half.count_ones()) as u16 ^ half >> (byte % 16);
+            words[i] = word.leading_zeros() + 64 * word.count_ones();
+            longs[i] = u64::from(x[i].leading_zeros() + 128 * x[i].count_ones());
+        }
+    }
+    assert_never(count::explain, LANE_BY_LANE);
+    if let Some(assembly) = on("cpu:avx2", count::explain).map(|explanation| explanation.assembly()) {
+        assert!(["vcvtdq2ps", "vpshufb", "vpsrlvd"].iter().all(|wanted| assembly.contains(wanted)), "{assembly}");
+    }
+    // Runs of ones are what a float would round up.
+    let x = Unaligned::from_fn(256, |at| [u64::MAX, noise(at), 1 << 63, 0][at / 64 % 4] >> (at % 64));
+    let (mut bytes, mut halves) = (Unaligned::filled(256, 0), Unaligned::filled(256, 0));
+    let (mut words, mut longs) = (Unaligned::filled(256, 0), Unaligned::filled(256, 0));
+    agree!(count(&*x) => bytes, halves, words, longs);
+}

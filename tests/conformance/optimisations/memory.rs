@@ -19,12 +19,6 @@ fn bodies(len: usize) -> Unaligned<Body> {
     })
 }
 
-#[track_caller]
-fn assert_whole_registers_on_avx512(explain: Explain) {
-    let Some(explanation) = on("cpu:avx512", explain) else { return };
-    assert!(explanation.hot().all(|remark| !LANE_BY_LANE.contains(&remark.kind)), "{explanation}");
-}
-
 #[test]
 fn a_struct_is_stored_once_and_whole_registers_at_a_time() {
     #[kernel]
@@ -250,4 +244,43 @@ fn a_load_that_a_loop_repeats_is_made_only_if_the_loop_runs() {
         agree!(repeat(&*random(entries, |bits| bits as u32), &*indices, rounds) => out);
     }
     faults!(repeat(&[1; 5], &[5; 70], 1, &mut [0; 70]));
+}
+
+#[test]
+fn neighbours_in_a_flat_slice_are_loaded_as_records() {
+    #[kernel]
+    fn mix(stereo: &[i16], rgb: &[f32], out: &mut [f32]) {
+        for i in parallel(0..out.len()) {
+            let sound = stereo[2 * i] as i32 - stereo[2 * i + 1] as i32 * stereo[2 * i + 2] as i32;
+            out[i] = sound as f32 + rgb[3 * i + 1] * rgb[3 * i + 3] - rgb[3 * i + 4];
+        }
+    }
+    assert_never(mix::explain, LANE_BY_LANE);
+    assert_instructions(mix::explain, &[], &["vpermi2w", "vpmovsxwd"]);
+    for len in SOME_LENGTHS {
+        let mut out = Unaligned::filled(len, 0.0);
+        agree!(mix(&*random(2 * len + 1, |bits| bits as i16), &*floats(3 * len + 2)) => out);
+    }
+    faults!(mix(&[0; 128], &[0.0; 194], &mut [0.0; 64]));
+}
+
+#[test]
+fn a_local_array_with_a_choice_of_indices_becomes_variables() {
+    #[kernel]
+    fn pivot(x: &[[f32; 6]], out: &mut [f32]) {
+        for i in parallel(0..out.len()) {
+            let mut rows = [0, 2, 4].map(|first| [x[i][first], x[i][first + 1]]);
+            let mut best = 0;
+            for row in 1..3 {
+                best = if rows[row][0] > rows[best][0] { row } else { best };
+            }
+            rows.swap(0, best);
+            out[i] = rows[0][1] - rows[(x[i][1] > 0.0) as usize][0] * rows[i % 3][1];
+        }
+    }
+    let plan = pivot::explain(cpus().next().unwrap()).unwrap().plan().to_owned();
+    assert_eq!(plan.matches("store").count(), 1, "{plan}");
+    let x = random(333, |bits| std::array::from_fn(|at| f32::from((bits >> (8 * at)) as i8)));
+    let mut out = Unaligned::filled(333, 0.0);
+    agree!(pivot(&*x) => out);
 }

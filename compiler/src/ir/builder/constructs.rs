@@ -19,6 +19,8 @@ pub(super) struct Frame {
     pub scope: Scope,
     pub reachable: bool,
     pub cold: bool,
+    /// Whether it is a loop of so few rounds that nothing gains from leaving it.
+    pub is_brief: bool,
     /// The facts that were learnt in `region`.
     facts: Vec<Value>,
     /// An `If`'s first arm, once it has ended, with the number of breaks that came from it.
@@ -40,6 +42,7 @@ impl Frame {
             scope,
             reachable,
             cold: false,
+            is_brief: false,
             facts,
             first_arm: None,
             breaks,
@@ -76,6 +79,13 @@ impl Builder {
         self.forget_reads();
         let types: Vec<Type> = first.iter().map(|&value| self.ty(value)).collect();
         self.open(Op::Loop, first, &types)
+    }
+
+    /// The same for a loop that has a round or two, or often none.
+    pub fn open_brief_loop(&mut self, first: &[Value]) -> (Label, Values) {
+        let opened = self.open_loop(first);
+        self.frame_mut().is_brief = true;
+        opened
     }
 
     /// Opens a `Parallel` over `start, end` for each dimension, and gives its indices.

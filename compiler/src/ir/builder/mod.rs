@@ -275,7 +275,7 @@ impl Builder {
         let Some(Depth(innermost)) = depths.max() else { return Depth(0) };
         let inside = self.frames.iter().enumerate().skip(innermost + 1).rev();
         let crossed = inside.take_while(|(_, frame)| !frame.cold && !matches!(frame.op, Op::Parallel(_)));
-        let loops = crossed.filter(|(_, frame)| matches!(frame.op, Op::Loop(_)));
+        let loops = crossed.filter(|(_, frame)| matches!(frame.op, Op::Loop(_)) && !frame.is_brief);
         // Allocating registers takes time for each value in each block that it lives through, and so many would only be
         // spilled. So once there is much before the outermost loop, a value leaves only the short ones.
         let is_short = |(_, frame): &(usize, &Frame)| self.function.insts.len() - frame.first_inst <= LONG_LOOP;

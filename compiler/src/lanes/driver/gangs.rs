@@ -18,7 +18,8 @@ impl Rows<'_, '_> {
         retreat: Option<Label>,
     ) {
         let builder = &mut self.output.builder;
-        let (label, params) = builder.open_loop(&[start]);
+        let (label, params) =
+            if retreat.is_some() { builder.open_brief_loop(&[start]) } else { builder.open_loop(&[start]) };
         let is_done = builder.compare(CompareOp::Le, end, params[0]);
         builder.exit_if(is_done, Target::Break(label), &[]);
         let left = builder.binary(Sub, end, params[0]);
@@ -35,7 +36,7 @@ impl Rows<'_, '_> {
     /// Runs narrow gangs under a mask up to where the accesses are aligned, then whole gangs, and then narrow ones again.
     pub(super) fn aligned_gangs(&mut self, iteration: &Iteration, gang: Gang, low: Value, high: Value, done: Label) {
         let aligned = self.first_aligned(iteration, gang, low, high);
-        let (sides, params) = self.output.builder.open_loop(&[low, aligned]);
+        let (sides, params) = self.output.builder.open_brief_loop(&[low, aligned]);
         self.masked_gangs(iteration, gang.narrowest(), params[0], params[1], Some(done));
         let builder = &mut self.output.builder;
         let is_done = builder.compare(CompareOp::Eq, params[1], high);

@@ -146,15 +146,11 @@ impl Rows<'_, '_> {
     }
 
     fn interior_row(&mut self, limits: &Function, iteration: &Iteration, gang: Gang, border: Option<&Iteration>) {
-        let limits = self.output.call_once(limits, &self.params(self.start));
+        let limits = self.output.call_once(limits, &[&self.params(self.start)[..], &[self.end]].concat());
         let guard = &iteration.guard.as_ref().expect("it guesses").function;
         let holds = self.output.call_once(guard, &self.params(self.start))[0];
         let builder = &mut self.output.builder;
-        let low = builder.binary(Max, limits[0], self.start);
-        let low = builder.binary(Min, low, self.end);
-        let high = builder.binary(Min, limits[1], self.end);
-        let high = builder.binary(Max, high, low);
-        let high = builder.select(holds, high, low);
+        let (low, high) = (limits[0], builder.select(holds, limits[1], limits[0]));
 
         let done = builder.open_block();
         if self.id.is_some() && gang.lanes > 1 {
@@ -181,7 +177,7 @@ impl Rows<'_, '_> {
     /// Runs the iterations before `low` and from `high` on, in two rounds of one loop.
     fn borders(&mut self, low: Value, high: Value, scalar: Option<&Iteration>) {
         let builder = &mut self.output.builder;
-        let (sides, params) = builder.open_loop(&[self.start, low]);
+        let (sides, params) = builder.open_brief_loop(&[self.start, low]);
         let (start, end, side) = (params[0], params[1], builder.open_block());
         let is_empty = builder.compare(CompareOp::Eq, start, end);
         builder.exit_if(is_empty, Target::Break(side), &[]);
@@ -191,7 +187,7 @@ impl Rows<'_, '_> {
             let longest = builder.int(Scalar::U64, SCALAR_BORDER);
             let is_long = builder.compare(CompareOp::Lt, longest, count);
             builder.exit_if(is_long, Target::Break(left), &[start]);
-            let (label, params) = builder.open_loop(&[start]);
+            let (label, params) = builder.open_brief_loop(&[start]);
             self.output.call_border(iteration, &self.params(params[0]), left);
             let builder = &mut self.output.builder;
             let next = builder.binary_int(Add, params[0], 1);

@@ -25,35 +25,7 @@ impl Legaliser<'_> {
                 let (is_negative, negated) = (self.compare_int(CompareOp::Lt, a, 0), self.unary(UnaryOp::Neg, a));
                 self.select(is_negative, negated, a)
             }
-            UnaryOp::TrailingZeros => {
-                let (zeros, below) = (self.unary(UnaryOp::Not, a), self.binary_int(Sub, a, 1));
-                let trailing = self.binary(And, zeros, below);
-                self.unary(UnaryOp::CountOnes, trailing)
-            }
-            // What remains shifts bits down, which must bring in zeros.
-            _ if ty.scalar.is_signed() => self.reinterpreted(ty.scalar.unsigned(), [a], |this, [a]| this.unary(op, a)),
-            _ if !ty.is_vector() => {
-                let wide = self.cast(a, U64);
-                let count = self.unary(op, wide);
-                let count =
-                    self.binary_int(Sub, count, if op == UnaryOp::LeadingZeros { 64 - ty.scalar.bits() } else { 0 });
-                self.cast(count, ty.scalar)
-            }
-            UnaryOp::LeadingZeros => {
-                let smeared = (0..ty.scalar.bits().ilog2()).fold(a, |bits, step| {
-                    let lower = self.shr(bits, 1 << step);
-                    self.binary(Or, bits, lower)
-                });
-                let leading = self.unary(UnaryOp::Not, smeared);
-                self.unary(UnaryOp::CountOnes, leading)
-            }
-            // Each step adds neighbouring fields of twice the width.
-            _ => (0..ty.scalar.bits().ilog2()).fold(a, |counts, step| {
-                let lower_fields = u64::MAX / ((1 << (1 << step)) + 1);
-                let upper = self.shr(counts, 1 << step);
-                let [lower, upper] = [counts, upper].map(|fields| self.binary_int(And, fields, lower_fields));
-                self.binary(Add, lower, upper)
-            }),
+            _ => self.count_bits(op, a),
         }
     }
 
@@ -169,8 +141,17 @@ impl Legaliser<'_> {
                 let amounts = self.binary_int(And, amounts, self.ty(a).scalar.bits() - 1);
                 self.builder.binary(op, a, amounts)
             }
+            _ if self.can_shift_pairs(op, self.ty(a)) => {
+                let amounts = self.binary_int(And, amounts, self.ty(a).scalar.bits() - 1);
+                self.in_wider_lanes(a, amounts, |this, a, amounts| this.builder.binary(op, a, amounts))
+            }
             _ => self.shift_each(op, a, amounts),
         }
+    }
+
+    fn can_shift_pairs(&self, op: BinaryOp, Type { scalar, lanes }: Type) -> bool {
+        let pair = || Scalar::int(2 * scalar.bytes(), scalar.is_signed());
+        scalar.bytes() < 8 && self.emitter.has(&Op::Binary(op), pair().times(lanes / 2), pair())
     }
 
     /// Shifts every lane by one scalar.

@@ -3,6 +3,7 @@
 //! It needs the vectoriser's output without variables. It guarantees that an integer `Div` is scalar and cannot trap,
 //! that a vector's shift amounts are in range, and that there is no `Rem`, no float `Min` or `Max`, and no scalar condition on a mask.
 
+mod bits;
 mod divide;
 mod float;
 mod int;

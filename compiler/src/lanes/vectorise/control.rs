@@ -19,14 +19,22 @@ pub struct Landing {
 /// The variables that hold one value, for each of its components.
 #[derive(Clone)]
 struct Slot {
-    shape: Shape,
+    kind: SlotKind,
     variables: Vec<Vec<Variable>>,
+}
+
+#[derive(Clone, Copy)]
+struct SlotKind {
+    ty: Type,
+    shape: Shape,
+    interleaved: bool,
 }
 
 impl<'a> Vectoriser<'a, '_> {
     /// Runs the source's body, and gives its results.
     pub(super) fn call(mut self) -> Vec<Lanes> {
-        let results: Vec<_> = self.source.results.iter().map(|&ty| (ty, Shape::UNIFORM)).collect();
+        let kind = |&ty: &Type| SlotKind { ty, shape: Shape::UNIFORM, interleaved: false };
+        let results: Vec<_> = self.source.results.iter().map(kind).collect();
         let source = self.source;
         self.land(Target::Break(Label::FUNCTION), &results, |this, target| {
             let label = this.builder().open_block();
@@ -38,7 +46,8 @@ impl<'a> Vectoriser<'a, '_> {
 
     pub(super) fn construct(&mut self, data: &'a InstData) {
         let label = data.op.label().expect("a construct");
-        let results = self.land(Target::Break(label), &self.kinds(&data.results), |this, target| match data.op {
+        let kinds = self.kinds(Target::Break(label), &data.results);
+        let results = self.land(Target::Break(label), &kinds, |this, target| match data.op {
             Op::Loop(_) => {
                 this.start_walks(data);
                 this.repeat(label, &data.operands, &data.regions[0])
@@ -65,8 +74,14 @@ impl<'a> Vectoriser<'a, '_> {
         self.bind(&data.results, results);
     }
 
-    fn kinds(&self, values: &[Value]) -> Vec<(Type, Shape)> {
-        values.iter().map(|&value| (self.source.ty(value), self.shapes.get(value))).collect()
+    /// Those of the values that `target` receives. A mask has a lane for each iteration, so it blends only components.
+    fn kinds(&self, target: Target, values: &[Value]) -> Vec<SlotKind> {
+        let kind = |&value: &Value| SlotKind {
+            ty: self.source.ty(value),
+            shape: if self.interleaved.contains(value) { Shape::Varying } else { self.shapes.get(value) },
+            interleaved: self.interleaved.contains(value) && !self.shapes.is_divergent(target),
+        };
+        values.iter().map(kind).collect()
     }
 
     fn bind(&mut self, values: &[Value], lanes: Vec<Lanes>) {
@@ -89,7 +104,7 @@ impl<'a> Vectoriser<'a, '_> {
     }
 
     /// Runs `body`, and gives what has arrived at `target` once every lane has got there or gone past.
-    fn land(&mut self, target: Target, kinds: &[(Type, Shape)], body: impl FnOnce(&mut Self, Target)) -> Vec<Lanes> {
+    fn land(&mut self, target: Target, kinds: &[SlotKind], body: impl FnOnce(&mut Self, Target)) -> Vec<Lanes> {
         let landing = self.prepare(target, kinds);
         if self.shapes.is_divergent(target) {
             self.wait_at(&landing, |this| body(this, target));
@@ -182,7 +197,7 @@ impl<'a> Vectoriser<'a, '_> {
     }
 
     fn repeat(&mut self, label: Label, first: &[Value], body: &'a Region) {
-        let (target, kinds) = (Target::Continue(label), self.kinds(&body.params));
+        let (target, kinds) = (Target::Continue(label), self.kinds(Target::Continue(label), &body.params));
         let landing = self.prepare(target, &kinds);
         self.deliver(&landing, first, None);
         let (own, _) = self.builder().open_loop(&[]);
@@ -199,10 +214,11 @@ impl<'a> Vectoriser<'a, '_> {
         self.builder().close();
     }
 
-    fn prepare(&mut self, target: Target, kinds: &[(Type, Shape)]) -> Landing {
-        let slots = kinds.iter().map(|&(ty, shape)| Slot {
-            shape,
-            variables: (0..ty.lanes).map(|_| self.declare(ty.scalar, shape)).collect(),
+    fn prepare(&mut self, target: Target, kinds: &[SlotKind]) -> Landing {
+        let slots = kinds.iter().map(|&kind| {
+            // In scalar code, all the parts of an interleaved vector are one register.
+            let parts = if kind.interleaved && self.gang.lanes == 1 { 1 } else { kind.ty.lanes };
+            Slot { kind, variables: (0..parts).map(|_| self.declare(kind.ty.scalar, kind.shape)).collect() }
         });
         let slots = slots.collect();
         let arrived = self.shapes.is_leaky(target).then(|| self.declare(Scalar::Bool, Shape::Varying));
@@ -246,9 +262,9 @@ impl<'a> Vectoriser<'a, '_> {
             if let Some((Op::Undefined, _)) = self.source.definition(value) {
                 continue;
             }
-            let lanes = self.arrange(&self.values[value].clone(), false);
+            let lanes = self.arrange(&self.values[value].clone(), slot.kind.interleaved);
             for (variables, part) in slot.variables.iter().zip(&lanes.parts) {
-                let new = match slot.shape {
+                let new = match slot.kind.shape {
                     Shape::Affine(_) => part.first_lane().into_iter().collect(),
                     Shape::Varying => self.blend(variables, part, beside.cloned().flatten()),
                 };
@@ -280,10 +296,12 @@ impl<'a> Vectoriser<'a, '_> {
         self.mask =
             landing.arrived.as_ref().map_or_else(|| landing.entered.clone(), |arrived| Some(self.get_all(arrived)));
         let values = landing.slots.iter().map(|slot| {
-            Lanes::split(slot.variables.iter().map(|variables| match slot.shape {
-                Shape::Affine(step) => Part::Affine(self.builder().get(variables[0]), step),
-                Shape::Varying => Part::Varying(self.get_all(variables)),
-            }))
+            let parts =
+                slot.variables.iter().cycle().take(slot.kind.ty.lanes.into()).map(|variables| match slot.kind.shape {
+                    Shape::Affine(step) => Part::Affine(self.builder().get(variables[0]), step),
+                    Shape::Varying => Part::Varying(self.get_all(variables)),
+                });
+            Lanes { parts: parts.collect(), interleaved: slot.kind.interleaved }
         });
         values.collect()
     }

@@ -55,6 +55,12 @@ impl Vectoriser<'_, '_> {
             match builder.function().definition(term) {
                 Some((&Op::Const(bits), _)) => constant += i128::from(bits.wrapping_mul(place.stride) as i64),
                 Some((Op::Binary(Add), &[a, b])) if terms.len() + pending.len() < 6 => pending.extend([a, b]),
+                Some((Op::Binary(Sub), &[a, b]))
+                    if terms.len() + pending.len() < 6 && builder.depth_of(b) < builder.depth_of(a) =>
+                {
+                    pending.push(a);
+                    terms.push(builder.unary(UnaryOp::Neg, b));
+                }
                 _ => terms.push(term),
             }
         }
@@ -86,8 +92,9 @@ impl Vectoriser<'_, '_> {
         let casts = self.only_casts.get(&result).filter(|_| ty.scalar.is_int());
         // Lanes that lie apart come as words anyway.
         let [narrowest, wanted] = [0, 1].map(|end| casts.map(|casts| casts[end]));
-        if let Some(lanes) = self.load_walking(self.place(access, index, ty.scalar, 0), result, wanted) {
-            return lanes;
+        if self.gang.lanes == 1 && self.interleaved.contains(result) {
+            let at = self.pointer(self.place(access, index, ty.scalar, 0), self.uniform(index));
+            return self.load_whole(at, ty);
         }
         let mut lanes = match self.packed(access, index, ty) {
             Some(start) => {
@@ -135,6 +142,10 @@ impl Vectoriser<'_, '_> {
 
     pub(super) fn store(&mut self, access: Access, index: Value, value: Value) {
         let ty = self.source.ty(value);
+        if self.gang.lanes == 1 && self.values[value].interleaved {
+            let at = self.pointer(self.place(access, index, ty.scalar, 0), self.uniform(index));
+            return self.store_whole(at, ty, &self.values[value].clone());
+        }
         let packed = self.packed(access, index, ty);
         let lanes = self.arrange(&self.values[value].clone(), packed.is_some());
         for (position, part) in (0..).zip(&lanes.parts) {

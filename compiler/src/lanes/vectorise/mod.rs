@@ -19,16 +19,17 @@ mod strided;
 mod tables;
 mod tiles;
 mod values;
+mod whole;
 mod windows;
 
 pub use convert::INTEGER_BIAS;
 pub use output::{Output, Pointer};
 
-use super::{gang::Gang, iteration::Iteration, shapes::*};
+use super::{gang::Gang, iteration::Iteration, layouts::find_interleaved, shapes::*};
 use crate::explain::{Kind, Zone};
 use crate::ir::*;
 use control::Landing;
-use cranelift_entity::SecondaryMap;
+use cranelift_entity::{EntitySet, SecondaryMap};
 use rustc_hash::FxHashMap;
 use values::{Lanes, Part};
 
@@ -54,6 +55,8 @@ struct Vectoriser<'a, 'b> {
     uses: SecondaryMap<Value, u32>,
     /// The values that are used only by casts, with the narrowest and the widest type of those.
     only_casts: FxHashMap<Value, [Scalar; 2]>,
+    /// The short vectors that are worked on as they lie in memory.
+    interleaved: EntitySet<Value>,
     mask: Mask,
     landings: FxHashMap<Target, Landing>,
     /// The blocks to break out of when no lane is left on, innermost last.
@@ -67,8 +70,9 @@ struct Vectoriser<'a, 'b> {
     /// The one at hand, and those after it.
     ahead: &'a [Inst],
     windows: Vec<windows::Window>,
-    /// For each load that walks along, how many bytes of its tile are used.
-    walks: FxHashMap<Value, Variable>,
+    tiles: Vec<tiles::Tile>,
+    /// The position among those of each access's.
+    walkers: FxHashMap<Inst, usize>,
     /// The mask that it has started with, and how many lanes that has on.
     first_lanes: Option<(Registers, Value)>,
     /// What has been loaded lane by lane from memories that do not change.
@@ -143,6 +147,7 @@ impl<'a, 'b> Vectoriser<'a, 'b> {
         let (iteration, uses) = (&arguments[..output.dimensions], source.use_counts());
         let only_casts = find_only_casts(source, &uses);
         Self {
+            interleaved: find_interleaved(output.module, source, shapes, gang),
             output,
             source,
             shapes,
@@ -160,7 +165,8 @@ impl<'a, 'b> Vectoriser<'a, 'b> {
             region: &[],
             ahead: &[],
             windows: Vec::new(),
-            walks: FxHashMap::default(),
+            tiles: Vec::new(),
+            walkers: FxHashMap::default(),
             first_lanes: None,
             gathered: FxHashMap::default(),
         }
@@ -191,6 +197,7 @@ impl<'a, 'b> Vectoriser<'a, 'b> {
         let result = match data.op {
             Op::Cold => return self.builder().effect(Op::Cold, &[]),
             Op::Assert(_) | Op::Expect => return self.check(inst),
+            Op::Load(_) | Op::Store(_) if self.walk(inst).is_some() => return,
             Op::Store(access) => return self.store(access, operands[0], operands[1]),
             Op::Atomic(op, access) => return self.atomic(op, access, data),
             Op::Dispatch { function, .. } => {
@@ -204,6 +211,7 @@ impl<'a, 'b> Vectoriser<'a, 'b> {
             }
             // The phase before it has ended.
             Op::Barrier(_) => return,
+            Op::Size(memory) => Part::uniform(self.output.size(memory)).into(),
             Op::Load(access) => self.load(access, operands[0], data.results[0]),
             Op::Const(_) | Op::Undefined => {
                 let ty = self.source.ty(data.results[0]);
@@ -220,12 +228,11 @@ impl<'a, 'b> Vectoriser<'a, 'b> {
         self.values[data.results[0]] = result;
     }
 
-    /// A short vector is worked on as it lies in memory, for as long as no operand needs its components apart.
     fn lanewise(&mut self, data: &InstData) -> Lanes {
         let ty = self.source.ty(data.results[0]);
         let operands: Vec<Lanes> = data.operands.iter().map(|&operand| self.values[operand].clone()).collect();
-        let interleaved = operands.iter().any(|lanes| lanes.interleaved)
-            && operands.iter().all(|lanes| lanes.interleaved || lanes.is_uniform());
+        let interleaved = self.interleaved.contains(data.results[0])
+            && operands.iter().all(|lanes| lanes.parts.len() > 1 || lanes.is_uniform());
         let operands: Vec<Lanes> = operands.iter().map(|lanes| self.arrange(lanes, interleaved)).collect();
         let parts = (0..usize::from(ty.lanes)).map(|position| {
             // A `Select` may have one condition for all components.

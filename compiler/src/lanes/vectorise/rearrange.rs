@@ -1,7 +1,8 @@
 //! Moving scalars between lanes: from records as they lie in memory to one part for each field, and back.
 //!
 //! Whole blocks are first dealt out so that nothing else has to cross from one to another. An even number of fields is
-//! then halved step by step, so that all the fields share the steps.
+//! then halved step by step, so that all the fields share the steps. With an odd number, no two records have the same
+//! field in the same lane, so blends and one shuffle do.
 
 use super::*;
 
@@ -30,9 +31,18 @@ impl Vectoriser<'_, '_> {
 
     /// One field of each lane's record. The records lie in `rows`, one after another, and have as many fields.
     pub(super) fn field(&mut self, rows: &[Part], field: usize) -> Part {
+        if self.gang.lanes == 1 {
+            return self.component_of_whole(&rows[0], field);
+        }
         let shuffled = self.shuffled(rows, |this, sources, tile| {
             let sources = sources.concat();
             let registers = sources.chunks(rows.len()).map(|records| {
+                if this.blends(records, tile) {
+                    let lane_of = |record: usize| (record * records.len() + field) % tile.used;
+                    let place = |lane| (lane..).step_by(tile.used).find(|at| at % records.len() == field);
+                    let blended = this.choose(records, tile, |lane| place(lane).expect("an odd number of fields"));
+                    return this.choose(&[blended], tile, lane_of);
+                }
                 let deal = |first: usize, lane: usize| {
                     (lane / tile.block * records.len() + first) * tile.block + lane % tile.block
                 };
@@ -47,10 +57,18 @@ impl Vectoriser<'_, '_> {
 
     /// The rows of the records that have these fields.
     pub(super) fn interleave(&mut self, fields: &[Part]) -> Vec<Part> {
+        if self.gang.lanes == 1 {
+            return self.whole_of(fields);
+        }
         self.shuffled(fields, |this, sources, tile| {
             let (count, mut all) = (sources.len(), Vec::new());
             for register in 0..sources[0].len() {
-                let dealt = this.zip_fields(&sources.iter().map(|field| field[register]).collect::<Values>(), tile);
+                let fields: Values = sources.iter().map(|field| field[register]).collect();
+                if this.blends(&fields, tile) {
+                    all.extend(this.blend_fields(&fields, tile));
+                    continue;
+                }
+                let dealt = this.zip_fields(&fields, tile);
                 for row in 0..count {
                     let block = |lane: usize| (row * tile.used + lane) / tile.block;
                     let place =
@@ -60,6 +78,41 @@ impl Vectoriser<'_, '_> {
             }
             all.chunks(sources[0].len()).map(Registers::from).collect()
         })
+    }
+
+    /// Transposes the squares that `registers` make, side by side.
+    pub(super) fn transpose_blocks(&mut self, registers: &[Value]) -> Values {
+        let (used, count) = (self.ty(registers[0]).lanes.into(), registers.len());
+        let block = (16 / self.bytes_of(registers)) as usize;
+        // Every machine is quickest within 16 bytes, so the squares of that size go first.
+        if count > block {
+            let [upper, lower] = [0, count / 2].map(|first| self.transpose_blocks(&registers[first..][..count / 2]));
+            let (tile, half) = (Tile { used, block: count }, count / 2);
+            let place =
+                |side: usize, lane: usize| lane % count / half * used + lane - lane % count + side * half + lane % half;
+            let rows = (0..count)
+                .map(|row| self.choose(&[upper[row % half], lower[row % half]], tile, |lane| place(row / half, lane)));
+            return rows.collect();
+        }
+        (0..count).map(|field| self.unzip(registers, field, Tile { used, block })).collect()
+    }
+
+    /// Whether records with a field for each of `registers` are best rearranged by blending. A machine with two blocks
+    /// shuffles a whole register of words, but only one at a time.
+    fn blends(&self, registers: &[Value], tile: Tile) -> bool {
+        registers.len() % 2 == 1 && tile.block < tile.used && self.bytes_of(registers) >= 4
+    }
+
+    /// The rows of records with an odd number of fields.
+    fn blend_fields(&mut self, fields: &[Value], tile: Tile) -> Values {
+        let count = fields.len();
+        let placed = fields.iter().enumerate().map(|(field, &register)| {
+            let record = |lane| (0..tile.used).find(|record| (record * count + field) % tile.used == lane);
+            self.choose(&[register], tile, |lane| record(lane).expect("an odd number of fields"))
+        });
+        let placed: Values = placed.collect();
+        let place = |row: usize, lane: usize| (row * tile.used + lane) % count * tile.used + lane;
+        (0..count).map(|row| self.choose(&placed, tile, |lane| place(row, lane))).collect()
     }
 
     /// One field of the records that lie in the same block of each of `registers`, for every block.
@@ -154,7 +207,7 @@ impl Vectoriser<'_, '_> {
     }
 
     /// A register with the given lane of the given register in each of its first lanes.
-    fn pick(&mut self, picks: &[(Value, usize)], per_register: usize) -> Value {
+    pub(super) fn pick(&mut self, picks: &[(Value, usize)], per_register: usize) -> Value {
         let mut others: Vec<Value> = picks.iter().map(|&(register, _)| register).collect();
         others.sort_unstable();
         others.dedup();

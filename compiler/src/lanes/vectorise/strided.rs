@@ -87,15 +87,12 @@ impl Vectoriser<'_, '_> {
         }
         self.store_waiting(|fields| fields.memory() == place.memory && !fields.is_apart(records, position));
 
-        let (count, bytes) = (spacing.unsigned_abs() as usize, u64::from(scalar.bytes()));
-        let part = match (self.is_element(place, spacing, scalar), &self.mask) {
-            // Whole elements let all their fields share the loads.
-            (true, _) => {
-                let field = (place.offset % place.stride / bytes) as usize;
-                self.load_records(records, place, position - field as i64, &vec![true; count], field)
-            }
-            (false, None) => self.load_span(records, place, position),
-            (false, Some(_)) => {
+        let count = spacing.unsigned_abs() as usize;
+        let part = match (self.field_of_record(place, spacing, scalar), &self.mask) {
+            // Whole records let all their fields share the loads.
+            (Some(field), _) => self.load_records(records, place, position - field as i64, &vec![true; count], field),
+            (None, None) => self.load_span(records, place, position),
+            (None, Some(_)) => {
                 let is_wanted: Vec<bool> = (0..count).map(|field| field == 0).collect();
                 self.load_records(records, place, position, &is_wanted, 0)
             }
@@ -130,24 +127,54 @@ impl Vectoriser<'_, '_> {
                 spacing => self.load_field(word, first, spacing, wide),
             };
             (self.registers(&words), below as u32)
-        } else if spacing > 0
-            && self.is_element(place, spacing, scalar)
-            && self.output.emitter.look_up_bytes(scalar) > Some(self.gang.register_bytes)
-        {
-            let ((records, position), field) = (self.records(place, first, spacing, scalar), within / u64::from(bytes));
-            let rows = self.load_rows(records, place, position - field as i64, &vec![true; spacing as usize]);
-            let spread = self.spread(&rows, ratio as usize, |lane| lane * spacing as usize + field as usize);
-            (self.map(&spread, |builder, register| builder.bitcast(register, wide)), 0)
         } else {
-            return None;
+            let field = self.field_of_record(place, spacing, scalar).filter(|_| spacing > 0)?;
+            let (records, position) = self.records(place, first, spacing, scalar);
+            if spacing == ratio.into() {
+                let start = self.position(records, place, position - field as i64);
+                let words = self.load_row(start, wide, &self.mask.clone(), None);
+                let below = field as u32 * bytes;
+                return Some(Part::Varying(self.map(&words, |b, words| extend_field(b, words, below, scalar))));
+            }
+            self.output.emitter.look_up_bytes(scalar).filter(|&span| span > self.gang.register_bytes)?;
+            let rows = self.load_rows(records, place, position - field as i64, &vec![true; spacing as usize]);
+            let spread = self.spread(&rows, ratio as usize, |lane| lane * spacing as usize + field);
+            (self.map(&spread, |builder, register| builder.bitcast(register, wide)), 0)
         };
         Some(Part::Varying(self.map(&words, |builder, words| extend_field(builder, words, below, scalar))))
     }
 
-    /// Whether the records are whole elements, or whole parts of one.
-    fn is_element(&self, place: Place, spacing: i64, scalar: Scalar) -> bool {
-        let element = u64::from(self.output.module.memories[place.memory].element_bytes);
-        spacing.unsigned_abs() * u64::from(scalar.bytes()) == place.stride && element.is_multiple_of(place.stride)
+    /// The position of `place` in a record that lies wholly inside the memory, if one is sure to: a whole element or
+    /// part of one, or what lies between other loads.
+    fn field_of_record(&self, place: Place, spacing: i64, scalar: Scalar) -> Option<usize> {
+        let (element, bytes) = (u64::from(self.output.module.memories[place.memory].element_bytes), scalar.bytes());
+        let record = spacing.unsigned_abs() * u64::from(bytes);
+        if record == place.stride && element.is_multiple_of(place.stride) {
+            return Some((place.offset % place.stride / u64::from(bytes)) as usize);
+        }
+        // A later load is sure to be in bounds only if no check comes before it.
+        let (behind, ahead) = self.region.split_at(self.region.len() - self.ahead.len());
+        let is_plain = |inst: &&Inst| self.source[**inst].op.is_pure() || self.source[**inst].op.access().is_some();
+        let near = behind.iter().rev().take(LOOK_AHEAD).chain(ahead.iter().take(LOOK_AHEAD).take_while(is_plain));
+        let split = |index| match self.source.definition(index) {
+            Some((Op::Binary(BinaryOp::Add), &[root, ahead])) if let Some(bits) = self.source.constant(ahead) => {
+                Some((root, i64::from(i16::try_from(bits as i64).ok()?)))
+            }
+            _ => Some((index, 0)),
+        };
+        let (root, own) = split(place.index)?;
+        let offsets = near.map(|&inst| &self.source[inst]).filter_map(|data| {
+            let Op::Load(access) = data.op else { return None };
+            let (other, ahead) = split(data.operands[0])?;
+            let is_alike = (access.memory, u64::from(access.stride), other) == (place.memory, place.stride, root)
+                && self.source.ty(data.results[0]) == scalar.into();
+            is_alike.then_some((ahead - own) * place.stride as i64 + i64::from(access.offset) - place.offset as i64)
+        });
+        let (before, after) = offsets.fold((0, 0), |(least, most), offset| (offset.min(least), offset.max(most)));
+        let (before, after) = (before.unsigned_abs(), after.unsigned_abs());
+        // Records are counted from the first load, and the last steps back.
+        let within = (before % record).max((record - u64::from(bytes)).saturating_sub(after));
+        (within <= before).then_some((within / u64::from(bytes)) as usize)
     }
 
     /// The address of each row of the records that start at `position`, with the mask for the fields that are wanted.

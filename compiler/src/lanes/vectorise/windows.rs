@@ -66,9 +66,9 @@ impl Vectoriser<'_, '_> {
         best.filter(|window| count(window) > 1).map(|(first, size)| (first, size as u32))
     }
 
-    /// Where each lane's offset of `size` bytes has been put, and whether all those bytes lie inside the memory. They
-    /// start `ahead` of `place`, or at zero for a lane that is off.
-    pub(super) fn starts_of_windows(&mut self, place: Place, ahead: i64, size: u32) -> (Pointer, Value) {
+    /// Puts the offset of each lane's `size` bytes at `to`, and gives whether all those bytes lie inside the memory.
+    /// They start `ahead` of `place`, or at zero for a lane that is off.
+    pub(super) fn find_windows(&mut self, place: Place, ahead: i64, size: u32, to: Pointer) -> Value {
         let indices = self.index_registers(place.index, U32, 4);
         let starts = self.map(&indices, |builder, indices| {
             let starts = builder.binary_int(Mul, indices, place.stride);
@@ -82,7 +82,8 @@ impl Vectoriser<'_, '_> {
         let mask = self.mask.take();
         let are_inside = self.holds_in_all(&Part::Varying(are_inside));
         self.mask = mask;
-        (self.spill(&starts, 0), are_inside)
+        self.store_row(to, &starts, &None);
+        are_inside
     }
 
     /// Copies windows that may stick out of the memory to `rows`, which have a row for each word of them.
@@ -122,7 +123,8 @@ impl Vectoriser<'_, '_> {
     /// Each field of each lane's `size` bytes, which start `ahead` of `place`.
     fn load_windows(&mut self, place: Place, scalar: Scalar, ahead: i64, size: u32) -> Vec<Registers> {
         self.remark_on(Kind::Gather, place.memory);
-        let ((starts, are_inside), count) = (self.starts_of_windows(place, ahead, size), size / scalar.bytes());
+        let (starts, count) = (self.slot(0), size / scalar.bytes());
+        let are_inside = self.find_windows(place, ahead, size, starts);
         let (memory, ty, per_row) =
             (self.pointer_to_start(place), self.gang.register(scalar), self.gang.registers(scalar.bytes()) as usize);
         let quickly = |this: &mut Self| {
@@ -164,7 +166,7 @@ pub struct Window {
 }
 
 /// The first `bytes` of each of `pieces`, one after another.
-fn join(builder: &mut Builder, pieces: &[Value], bytes: u32) -> Value {
+pub fn join(builder: &mut Builder, pieces: &[Value], bytes: u32) -> Value {
     if let [only] = *pieces {
         return only;
     }
