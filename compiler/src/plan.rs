@@ -1,6 +1,7 @@
 //! The pipeline that every device shares, from the front end's module to a launch plan.
 
 use crate::{Diagnostic, ir::*, passes};
+use rustc_hash::FxHashMap;
 
 /// Who runs the code around a kernel's parallel loops, where it touches memory.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -18,12 +19,33 @@ pub enum SerialCode {
 #[derive(Debug)]
 pub struct Plan {
     module: Module,
+    strips: FxHashMap<FunctionId, passes::Strips>,
+    /// The dispatches that keep their indices, for the few launches that the better ones do not suit.
+    spares: Vec<FunctionId>,
 }
 
 impl Plan {
     /// Plans a launch of `module`'s kernel, which has no `Call`.
     pub fn new(module: Module, serial: SerialCode) -> Result<Self, Diagnostic> {
         Self::with_runner(module, serial, passes::Runner::Loop)
+    }
+
+    /// The same for a CPU, which goes through each loop in the order that suits its caches.
+    pub fn for_cpu(module: Module) -> Result<Self, Diagnostic> {
+        let mut plan = Self::new(module, SerialCode::OnHost)?;
+        if plan.module.options.block.is_some() {
+            return Ok(plan);
+        }
+        for pass in [passes::unflatten_loops, passes::interchange_loops] {
+            let dispatches = plan.dispatches();
+            plan.spares.extend(pass(&mut plan.module, &dispatches));
+        }
+        for (function, dimensions) in plan.dispatches() {
+            let strips = passes::find_strips(&mut plan.module, function, dimensions.into());
+            plan.strips.extend(strips.map(|strips| (function, strips)));
+        }
+        plan.module.functions.values().for_each(|function| plan.module.check(function));
+        Ok(plan)
     }
 
     /// The same for a GPU, whose subgroups may be known to have a number of lanes.
@@ -51,7 +73,7 @@ impl Plan {
         module.functions = passes::outline_dispatches(&kernel, serial);
         module.entry = module.functions.keys().next_back().expect("the host steps");
         module.functions.values().for_each(|function| module.check(function));
-        let mut plan = Self { module };
+        let mut plan = Self { module, strips: FxHashMap::default(), spares: Vec::new() };
         if plan.module.options.block.is_some() {
             for (function, _) in plan.dispatches().into_iter().filter(|&(_, dimensions)| dimensions > 0) {
                 passes::split_at_barriers(&mut plan.module, function, runner)?;
@@ -82,6 +104,19 @@ impl Plan {
     /// The function and the number of dimensions of each dispatch.
     pub fn dispatches(&self) -> Vec<(FunctionId, u8)> {
         self.dispatched().into_iter().map(|(function, bounds)| (function, bounds.len() as u8 / 2)).collect()
+    }
+
+    /// The height and the width of the rectangles of iterations that `function` is best run in, if it has any.
+    pub fn strip_extents(&self, function: FunctionId) -> Option<[u32; 2]> {
+        self.strips(function).map(|strips| strips.extents)
+    }
+
+    pub(crate) fn strips(&self, function: FunctionId) -> Option<&passes::Strips> {
+        self.strips.get(&function)
+    }
+
+    pub(crate) fn is_spare(&self, function: FunctionId) -> bool {
+        self.spares.contains(&function)
     }
 
     /// The function of each dispatch, and the host's values for its bounds.

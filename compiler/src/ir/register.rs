@@ -55,6 +55,8 @@ pub enum RegisterOp {
     Store(Address),
     /// The same for a whole register at an address that is a multiple of its size, and without filling the caches.
     Stream(Address),
+    /// `base, index`. A hint that this cache line will soon be used. The address may be any.
+    Prefetch(Address),
     /// `base, index, mask`. Lanes that are off touch no memory, and are zero.
     MaskedLoad(Address),
     /// The same from a memory that does not change, with a mask that is safe anywhere. So it is pure.
@@ -81,6 +83,7 @@ impl RegisterOp {
             self,
             Self::Store(_)
                 | Self::Stream(_)
+                | Self::Prefetch(_)
                 | Self::MaskedStore(_)
                 | Self::Scatter(_)
                 | Self::Atomic(..)

@@ -47,7 +47,7 @@ pub trait Emitter: Send + Sync {
     }
 
     /// Whether it takes `op` from `from`, the type of the last operand, to `to`. It is asked about the lane-wise
-    /// operations, `Truncate`, `ShiftAll`, and masked memory access. It must take the others.
+    /// operations, `Truncate`, `ShiftAll`, `Prefetch` and masked memory access. It must take the others.
     fn has(&self, op: &Op, from: Type, to: Scalar) -> bool;
 
     /// What the front end may count on.
@@ -124,7 +124,8 @@ pub struct Lowered {
 /// Lowers the host steps, or a dispatch over `dimensions` dimensions.
 pub fn lower(plan: &Plan, id: FunctionId, dimensions: usize, variant: Variant, emitter: &dyn Emitter) -> Lowered {
     let module = plan.module();
-    let (mut wide, frame, mut remarks) = driver::build(module, id, dimensions, variant, emitter);
+    let strips = plan.strips(id).filter(|_| !variant.general);
+    let (mut wide, frame, mut remarks) = driver::build(module, id, strips, dimensions, variant, emitter);
     module.check(&wide);
     let zone = if variant.general { Zone::General } else { Zone::Hot };
     if !wide.variables.is_empty() {

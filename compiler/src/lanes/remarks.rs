@@ -50,7 +50,7 @@ pub(super) fn message_of(fault: &FaultData) -> String {
 /// What `emitter` is given and makes of each of `plan`'s functions, in a launch that has several threads.
 pub fn explain(plan: &Plan, emitter: &dyn Emitter) -> Result<Explanation, Unsupported> {
     let module = plan.module();
-    let loops = plan.dispatches().into_iter().flat_map(|(id, dimensions)| {
+    let loops = plan.dispatches().into_iter().filter(|&(id, _)| !plan.is_spare(id)).flat_map(|(id, dimensions)| {
         let has_general = dimensions > 0 && module.options.block.is_none();
         std::iter::once(false).chain(has_general.then_some(true)).map(move |general| (id, dimensions, general))
     });

@@ -84,6 +84,7 @@ impl Emitter for Processor {
         let is_general = !from.is_vector() && !from.scalar.is_float();
         match op {
             Op::Select | Op::Bitcast | Op::MulAdd(_) | Op::Unary(Not) | Op::Binary(And | Or | Xor) => true,
+            Op::Register(RegisterOp::Prefetch(_)) => true,
             Op::Float(_) => self.has_mask_registers(),
             Op::Unary(Neg | Abs) if to.is_float() => true,
             Op::Cast if from.scalar.is_float() == to.is_float() => true,

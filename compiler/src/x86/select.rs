@@ -115,6 +115,10 @@ impl BlockSink for Selector<'_> {
         }
         let register = match (&data.op, ty) {
             (Op::Const(_) | Op::Undefined | Op::Cold | Op::Register(RegisterOp::Bytes(_)), _) => return,
+            (&Op::Register(RegisterOp::Prefetch(address)), _) => {
+                let at = self.address(address, &data.operands);
+                return self.add(Group::new([step(Code::Prefetcht0_m8, [at])], &[], Role::Effect));
+            }
             (Op::Register(op), None) => {
                 self.store(op, &data.operands);
                 return self.last_read = None;

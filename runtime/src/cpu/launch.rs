@@ -13,9 +13,6 @@ use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 use std::slice;
 use std::sync::atomic::Ordering::Relaxed;
 
-/// Threads that wrote fewer neighbouring elements than this would share cache lines.
-const LEAST_ROW_GRAIN: u32 = 16;
-
 /// Fewer operations than this do not repay setting tables up.
 const LEAST_WORK_FOR_TABLES: u64 = 1024;
 
@@ -154,15 +151,16 @@ impl Launch<'_> {
         }
         let (code, work) = (self.code(function, general)?, iterations.saturating_mul(routine.pace.work.operations));
         let is_grid = self.kernel.plan.module().options.block.is_some();
-        let row_grain = if is_grid { 1 } else { code.lanes.max(LEAST_ROW_GRAIN).into() };
-        let stays = general || !tiles::can_be_cut(bounds, row_grain) || spread::stays(&routine.pace, work, limit);
+        let [rows, columns] = routine.least_grain;
+        let grain = [rows, if is_grid { columns } else { columns.max(code.lanes) }].map(u64::from);
+        let stays = general || !tiles::can_be_cut(bounds, grain) || spread::stays(&routine.pace, work, limit);
         let streams = iterations.saturating_mul(code.streamed_bytes.into()) >= LEAST_STREAMED_BYTES;
         // The general variant does a part of what this thread has been given, with the tables that it has.
         if general || (stays && !streams && (routine.accumulators.is_empty() || work < LEAST_WORK_FOR_TABLES)) {
             return self.call(code, bounds, arguments, &mut []);
         }
         let dispatch = Dispatch { launch: &Launch { streams, ..*self }, function, routine, arguments, work };
-        dispatch.spread(Space::new(bounds, row_grain), if stays { 1 } else { limit })
+        dispatch.spread(Space::new(bounds, grain), if stays { 1 } else { limit })
     }
 }
 

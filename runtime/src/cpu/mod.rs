@@ -20,7 +20,7 @@ use lanecast_compiler::front::Audience;
 use lanecast_compiler::ir::{FunctionId, Memory, MemoryKind, Module};
 use lanecast_compiler::lanes::{self, Accumulator, Emitter, Sharing, Variant};
 use lanecast_compiler::x86::{Processor, X86};
-use lanecast_compiler::{Plan, SerialCode, cranelift::Cranelift};
+use lanecast_compiler::{Plan, cranelift::Cranelift};
 use pace::Pace;
 use shelf::Shelf;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
@@ -75,10 +75,10 @@ fn processor(_: X86) -> Result<Processor, &'static str> {
 
 impl Backend for Cpu {
     fn compile(&self, module: Module) -> Result<Box<dyn Executable>, Error> {
-        let plan = Plan::new(module, SerialCode::OnHost)?;
+        let plan = Plan::for_cpu(module)?;
         let mut routines: Vec<Option<Routine>> = plan.module().functions.values().map(|_| None).collect();
         for (function, dimensions) in plan.dispatches().into_iter().chain([(plan.module().entry, 0)]) {
-            routines[function.as_u32() as usize] = Some(Routine::new(plan.module(), function, dimensions.into()));
+            routines[function.as_u32() as usize] = Some(Routine::new(&plan, function, dimensions.into()));
         }
         let (mut scratch, mut addressed) = (None, 0);
         for (position, memory) in plan.module().memories.values().enumerate() {
@@ -131,8 +131,13 @@ struct Kernel {
     compiling: Clock,
 }
 
+/// Threads that wrote fewer neighbouring elements than this would share cache lines.
+const LEAST_ROW_GRAIN: u32 = 16;
+
 struct Routine {
     dimensions: usize,
+    /// How many rows, and how many iterations of a row, should stay on one thread.
+    least_grain: [u32; 2],
     pace: Pace,
     accumulators: Vec<(Memory, Accumulator)>,
     /// Memory for their tables, if there are any.
@@ -142,12 +147,17 @@ struct Routine {
 }
 
 impl Routine {
-    fn new(module: &Module, function: FunctionId, dimensions: usize) -> Self {
-        let function = &module.functions[function];
+    fn new(plan: &Plan, id: FunctionId, dimensions: usize) -> Self {
+        let (module, function) = (plan.module(), &plan.module().functions[id]);
         let atomics = lanes::atomic_memories(module, function);
         let accumulators: Vec<_> = atomics.iter().filter_map(|(&memory, &kind)| Some((memory, kind?))).collect();
         Self {
             dimensions,
+            least_grain: match plan.strip_extents(id) {
+                _ if module.options.block.is_some() => [1; 2],
+                Some(extents) => extents,
+                None => [1, LEAST_ROW_GRAIN],
+            },
             pace: Pace::new(lanes::estimate_work(module, function)),
             tables: (!accumulators.is_empty()).then(|| Box::new(tables::shelf(accumulators.len()))),
             has_other_atomics: atomics.len() > accumulators.len(),

@@ -4,6 +4,9 @@ use std::ops::{Deref, Range};
 
 const MAX_DIMENSIONS: usize = 3;
 
+/// The last two axes are cut only at multiples of these.
+pub type Grain = [u64; 2];
+
 /// A box of iterations. It dereferences to `start, end` for each dimension.
 #[derive(Clone, Copy, Debug)]
 pub struct Bounds {
@@ -26,23 +29,23 @@ pub fn iterations(bounds: &[u64]) -> u64 {
 
 /// Whether the [`Space`] of these has more than one piece.
 #[inline]
-pub fn can_be_cut(bounds: &[u64], row_grain: u64) -> bool {
-    matches!(*bounds, [ref outer @ .., start, end] if end - start >= 2 * row_grain || iterations(outer) > 1)
+pub fn can_be_cut(bounds: &[u64], grain: Grain) -> bool {
+    let grains = grain.into_iter().rev().chain([1]);
+    bounds.as_chunks().0.iter().rev().zip(grains).any(|([start, end], grain)| end - start >= 2 * grain)
 }
 
 /// The iterations of a dispatch, of which there are some.
 #[derive(Clone, Copy)]
 pub struct Space {
     pub bounds: Bounds,
-    /// A row is cut only at multiples of this.
-    row_grain: u64,
+    grain: Grain,
 }
 
 impl Space {
-    pub fn new(bounds: &[u64], row_grain: u64) -> Self {
+    pub fn new(bounds: &[u64], grain: Grain) -> Self {
         let given = bounds.as_chunks().0;
         let ranges = std::array::from_fn(|axis| given.get(axis).copied().unwrap_or([0, 1]));
-        Self { bounds: Bounds { ranges, dimensions: given.len() }, row_grain }
+        Self { bounds: Bounds { ranges, dimensions: given.len() }, grain }
     }
 
     fn is_row(&self, axis: usize) -> bool {
@@ -50,13 +53,13 @@ impl Space {
     }
 
     fn grain(&self, axis: usize) -> u64 {
-        if self.is_row(axis) { self.row_grain } else { 1 }
+        (axis + 2).checked_sub(self.bounds.dimensions).map_or(1, |position| self.grain[position])
     }
 
     /// The most pieces into which `axis` can be cut. The last takes what is left over, so that none is ragged.
     fn pieces(&self, axis: usize) -> u64 {
         let [start, end] = self.bounds.ranges[axis];
-        if self.is_row(axis) { ((end - start) / self.row_grain).max(1) } else { end - start }
+        ((end - start) / self.grain(axis)).max(1)
     }
 
     /// About one part in `parts`, and the rest. It must be one that [`can_be_cut`].
@@ -141,9 +144,9 @@ mod tests {
             let dimensions = random.usize(1..=3);
             let bounds = (0..dimensions).flat_map(|_| [random.u64(..5), random.u64(5..[300, 40, 16][dimensions - 1])]);
             let bounds: Vec<u64> = bounds.collect();
-            let mut space = Space::new(&bounds, random.u64(1..9));
+            let mut space = Space::new(&bounds, [random.u64(1..4), random.u64(1..9)]);
             let (expected, mut found) = (points(space.bounds), Vec::new());
-            if can_be_cut(&bounds, space.row_grain) {
+            if can_be_cut(&bounds, space.grain) {
                 let first;
                 (first, space) = space.split_off(random.u64(2..9));
                 found.extend(points(first));
@@ -163,7 +166,7 @@ mod tests {
 
     #[test]
     fn a_space_may_have_more_iterations_than_can_be_counted() {
-        let tiles = Space::new(&[0, u64::MAX, 1, u64::MAX, 2, u64::MAX], 64).tiles(8, 100);
+        let tiles = Space::new(&[0, u64::MAX, 1, u64::MAX, 2, u64::MAX], [1, 64]).tiles(8, 100);
         assert!(tiles.count() > 50);
         assert_eq!(*tiles.boxes(0..tiles.count()).next().unwrap(), [0, u64::MAX, 1, u64::MAX, 2, u64::MAX]);
     }

@@ -34,7 +34,7 @@ fn a_struct_is_stored_once_and_whole_registers_at_a_time() {
         }
     }
     assert_never(fall::explain, LANE_BY_LANE);
-    assert_instructions(fall::explain, &[], &["kortest"]);
+    assert_instructions(fall::explain, &["prefetch"], &["kortest"]);
     for len in SOME_LENGTHS {
         let mut bodies = bodies(len);
         agree!(fall() => bodies);

@@ -5,6 +5,7 @@ mod indices;
 mod memory;
 mod rows;
 mod short_vectors;
+mod traversal;
 
 use crate::harness::{Unaligned, cpus, noise};
 use lanecast::explain::{Explanation, Kind};

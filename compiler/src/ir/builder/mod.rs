@@ -194,7 +194,7 @@ impl Builder {
             Op::Set(variable) => self.write(State::Variable(variable), Op::Get(variable), &operands),
             Op::Assert(_) | Op::Expect if self.known(operands[0]) == Some(1) => return Values::new(),
             Op::Cold => self.frame_mut().cold = true,
-            Op::Assert(_) | Op::Expect | Op::Note(Note::Used) => {}
+            Op::Assert(_) | Op::Expect | Op::Note(Note::Used) | Op::Register(RegisterOp::Prefetch(_)) => {}
             _ if op.has_effect() => self.forget_reads(),
             _ => {}
         }

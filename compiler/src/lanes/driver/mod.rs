@@ -1,6 +1,7 @@
 //! The loops around an iteration: rows, gangs, and whatever does not fill a gang.
 
 mod gangs;
+mod strips;
 
 use super::{Emitter, Remarks, Variant, abi, gang::Gang, iteration::*, vectorise::*};
 use crate::{ir::*, passes};
@@ -15,13 +16,15 @@ const SHORTEST_SEGMENT: u64 = 24;
 pub fn build(
     module: &Module,
     id: FunctionId,
+    strips: Option<&passes::Strips>,
     dimensions: usize,
     variant: Variant,
     emitter: &dyn Emitter,
 ) -> (Function, abi::Frame, Remarks) {
-    let source = &module.functions[id];
-    let mut output = Output::new(module, source, dimensions, variant, emitter);
-    let arguments = source.body.params[dimensions..].iter().map(|&param| source.ty(param).scalar);
+    let original = &module.functions[id];
+    let (source, stages) = strips.map_or((original, &[][..]), |strips| (&strips.iteration, &strips.stages));
+    let mut output = Output::new(module, source, stages, dimensions, variant, emitter);
+    let arguments = original.body.params[dimensions..].iter().map(|&param| original.ty(param).scalar);
     let words = output.read_exchange(vec![Scalar::U64; 2 * dimensions].into_iter().chain(arguments));
     let (bounds, arguments) = words.split_at(2 * dimensions);
     if dimensions > 0 && module.options.block.is_some() {
@@ -39,6 +42,8 @@ pub fn build(
             end,
             indices: Values::new(),
             segment: None,
+            strips,
+            strip: None,
         };
         rows.run(outer, variant.general);
     } else {
@@ -53,7 +58,19 @@ pub fn run_threads(output: &mut Output, phase: FunctionId, counts: &[Value], arg
     let (source, start) = (&output.module.functions[phase], output.builder.int(Scalar::U64, 0));
     let (&end, outer) = counts.split_last().expect("a dimension");
     let outer: Values = outer.iter().flat_map(|&count| [start, count]).collect();
-    Rows { output, id: None, source, arguments, start, end, indices: Values::new(), segment: None }.run(&outer, false);
+    Rows {
+        output,
+        id: None,
+        source,
+        arguments,
+        start,
+        end,
+        indices: Values::new(),
+        segment: None,
+        strips: None,
+        strip: None,
+    }
+    .run(&outer, false);
 }
 
 struct Rows<'a, 'b> {
@@ -69,6 +86,9 @@ struct Rows<'a, 'b> {
     indices: Values,
     /// The number of the segment that those bounds are narrowed to, if the row is run in segments.
     segment: Option<Value>,
+    /// How the last two dimensions are cut, if accesses cross them, and the piece at hand.
+    strips: Option<&'a passes::Strips>,
+    strip: Option<strips::Strip>,
 }
 
 impl Rows<'_, '_> {
@@ -122,14 +142,19 @@ impl Rows<'_, '_> {
 
     fn each_row(&mut self, bounds: &[Value], row: &mut impl FnMut(&mut Self)) {
         let [start, end, ref inner @ ..] = *bounds else { return row(self) };
+        if let (Some(strips), None, []) = (self.strips, &self.strip, inner) {
+            return self.each_strip(strips, start, end, row);
+        }
         let (label, index) = self.output.builder.open_count(start, end);
         self.indices.push(index);
         self.each_row(inner, row);
+        self.indices.pop();
         self.output.builder.close_count(label, index);
     }
 
     fn params(&self, index: Value) -> Values {
-        [&self.indices[..], &[index], self.arguments, self.segment.as_slice()].concat().into()
+        let corner = self.strip.as_ref().map(|strip| strip.corner);
+        [&self.indices[..], &[index], self.arguments, corner.as_slice(), self.segment.as_slice()].concat().into()
     }
 
     fn prepare(&self, function: &Function, index: usize, may_guess: bool) -> (Iteration, Gang) {
@@ -215,11 +240,18 @@ impl Rows<'_, '_> {
                 self.general_row(start, end)
             };
         };
+        self.dispatch_general(id, &[start, end]);
+        self.refill(start, end);
+    }
+
+    /// `bounds` are those of the dimensions that have no index yet.
+    fn dispatch_general(&mut self, id: FunctionId, bounds: &[Value]) {
+        let builder = &mut self.output.builder;
         // A call spoils every register, so the allocator should plan for there being none.
         builder.effect(Op::Cold, &[]);
         let mut operands: Values =
             self.indices.iter().flat_map(|&index| [index, builder.binary_int(Add, index, 1)]).collect();
-        operands.extend([start, end].iter().chain(self.arguments).copied());
+        operands.extend(bounds.iter().chain(self.arguments).copied());
         self.output.dispatch(id, true, &operands);
     }
 }

@@ -18,19 +18,21 @@ mod short_locals;
 mod strided;
 mod tables;
 mod tiles;
+mod transpose;
 mod values;
 mod whole;
 mod windows;
 
 pub use convert::INTEGER_BIAS;
 pub use output::{Output, Pointer};
+pub use transpose::{Matrix, Transposition};
 
 use super::{gang::Gang, iteration::Iteration, layouts::find_interleaved, shapes::*};
 use crate::explain::{Kind, Zone};
 use crate::ir::*;
 use control::Landing;
 use cranelift_entity::{EntitySet, SecondaryMap};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use values::{Lanes, Part};
 
 /// How many instructions are searched for a load's neighbours.
@@ -65,6 +67,7 @@ struct Vectoriser<'a, 'b> {
     retreat: Option<(&'a Iteration, Label, Value)>,
     /// Stores that wait for those of their neighbours.
     waiting: Vec<strided::Fields>,
+    prefetched: FxHashSet<strided::Records>,
     /// The instructions of the region at hand.
     region: &'a [Inst],
     /// The one at hand, and those after it.
@@ -162,6 +165,7 @@ impl<'a, 'b> Vectoriser<'a, 'b> {
             gates: Vec::new(),
             retreat: None,
             waiting: Vec::new(),
+            prefetched: FxHashSet::default(),
             region: &[],
             ahead: &[],
             windows: Vec::new(),

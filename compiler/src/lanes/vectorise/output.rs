@@ -2,6 +2,7 @@
 
 use crate::ir::*;
 use crate::lanes::{Accumulator, Emitter, Remarks, Variant, abi, atomic_memories, gang::Gang};
+use crate::passes::Stage;
 use cranelift_entity::{EntityRef, EntitySet, SecondaryMap};
 use rustc_hash::FxHashMap;
 use std::collections::BTreeMap;
@@ -71,6 +72,10 @@ impl Pointer {
         builder.op(Op::Register(RegisterOp::Load(self.address(bytes))), &[self.base, self.index], ty)
     }
 
+    pub fn prefetch(self, builder: &mut Builder) {
+        builder.effect(Op::Register(RegisterOp::Prefetch(self.address(1))), &[self.base, self.index]);
+    }
+
     pub fn store(self, builder: &mut Builder, value: Value) {
         self.store_first(builder, value, builder.ty(value).bytes());
     }
@@ -84,6 +89,7 @@ impl<'a> Output<'a> {
     pub fn new(
         module: &'a Module,
         source: &Function,
+        stages: &[Stage],
         dimensions: usize,
         variant: Variant,
         emitter: &'a dyn Emitter,
@@ -128,6 +134,10 @@ impl<'a> Output<'a> {
                 output.read.insert(memory);
             }
         });
+        for stage in stages {
+            output.locate(stage.memory, tables);
+            output.changed.insert(stage.buffer);
+        }
         output
     }
 
@@ -152,7 +162,7 @@ impl<'a> Output<'a> {
     }
 
     /// The size of `memory` in bytes, or of one copy of it.
-    pub(super) fn size(&self, memory: Memory) -> Value {
+    pub fn size(&self, memory: Memory) -> Value {
         self.sizes[memory].expect("loaded on entry")
     }
 
@@ -172,6 +182,11 @@ impl<'a> Output<'a> {
         let address = builder.binary(BinaryOp::Add, start, offset);
         let obstacles = builder.binary(BinaryOp::And, address, self.unstreamed_bits);
         Some(builder.compare_int(CompareOp::Eq, obstacles, 0))
+    }
+
+    pub(super) fn can_prefetch(&self) -> bool {
+        let anywhere = Address { scale: 1, displacement: 0, bytes: 1, memory: None };
+        self.emitter.has(&Op::Register(RegisterOp::Prefetch(anywhere)), Scalar::U64.into(), Scalar::U64)
     }
 
     pub fn finish(mut self) -> (Function, abi::Frame, Remarks) {

@@ -9,9 +9,15 @@ use std::collections::BTreeMap;
 /// Loading everything between the lanes beats a gather up to a register's lanes apart, within these limits.
 const SPACINGS: (u32, u32) = (8, 16);
 
+/// A processor's own prefetching falls behind a gang that loads this many cache lines in a burst, and then none.
+const LEAST_PREFETCHED_LINES: i32 = 3;
+/// About how far ahead those are asked for, in bytes.
+const PREFETCH_DISTANCE: i32 = 8 << 10;
+const LINE_BYTES: i32 = 64;
+
 /// Where records lie: the first lane's is at `place` for the index `first`, and the next `spacing` scalars on.
-#[derive(Clone, Copy, PartialEq)]
-struct Records {
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub struct Records {
     memory: Memory,
     first: Value,
     stride: u64,
@@ -225,7 +231,25 @@ impl Vectoriser<'_, '_> {
 
     fn load_rows(&mut self, records: Records, place: Place, position: i64, is_wanted: &[bool]) -> Vec<Part> {
         let rows = self.rows(records, place, position, is_wanted);
+        self.prefetch_records(records, rows[0].0);
         rows.iter().map(|(start, mask)| Part::Varying(self.load_row(*start, records.scalar, mask, None))).collect()
+    }
+
+    /// Asks for the records of a later gang. This one's lowest is at `start`.
+    fn prefetch_records(&mut self, records: Records, start: Pointer) {
+        let bytes = records.spacing as i32 * (self.gang.lanes * records.scalar.bytes()) as i32;
+        let is_slice = matches!(self.output.module.memories[records.memory].kind, MemoryKind::Argument { .. });
+        let is_burst = bytes.abs() >= LEAST_PREFETCHED_LINES * LINE_BYTES;
+        if is_slice
+            && is_burst
+            && self.zone == Zone::Hot
+            && self.output.can_prefetch()
+            && self.prefetched.insert(records)
+        {
+            for offset in (0..bytes.abs()).step_by(LINE_BYTES as usize) {
+                start.plus(bytes.signum() * PREFETCH_DISTANCE + offset).prefetch(self.builder());
+            }
+        }
     }
 
     /// Loads all from the first lane's scalar to the last's. The last row steps back, so as to end there.
