@@ -49,7 +49,8 @@ fn the_plain_call_follows_the_documented_tree() {
         items.chunks(64 * 64).flat_map(columns).collect()
     };
     let items = floats(270_000);
-    assert_eq!(sum(&items), level(level(level(items.clone()))).iter().sum::<f32>());
+    let row = level(level(level(items.clone())));
+    assert_eq!(sum(&items), (0..16).map(|at| row.iter().skip(at).step_by(16).sum::<f32>()).sum::<f32>());
     assert_ne!(sum(&items), items.iter().sum::<f32>());
 }
 
@@ -109,7 +110,7 @@ fn spaces_of_two_and_three_dimensions_are_reduced() {
         let space = || parallel((0..depth, 0..height, 0..width)).map(at);
         (plane, space().sum(), space().reduce(|a, b| a + b))
     }
-    for (depth, height, width) in [(1, 0, 5), (1, 3, 0), (2, 3, 4), (3, 70, 5), (2, 37, 130)] {
+    for (depth, height, width) in [(1, 0, 5), (1, 3, 0), (1, 512, 9), (2, 3, 4), (3, 70, 5), (2, 37, 130)] {
         agree!(sums(&floats(depth * height * width), depth, height, width));
     }
 }
@@ -123,9 +124,14 @@ fn a_reduction_inside_a_parallel_loop_has_the_same_tree() {
             *out = [sum(prefix), parallel(0..len).map(|at| prefix[at]).reduce(|a, b| a + b).unwrap_or(0.0)];
         }
     }
-    let (items, lens) = (floats(4500), [0, 1, 64, 65, 130, 4096, 4500]);
+    let (items, lens) = (floats(270_000), [0, 1, 63, 64, 65, 130, 4096, 4500]);
     let mut out = Unaligned::filled(lens.len(), [0.0; 2]);
     agree!(prefix_sums(&items, &lens) => out);
+    // Only a CPU's form changes once the middle level has several blocks.
+    for cpu in cpus() {
+        prefix_sums::launch(cpu, &items, &[items.len()], &mut out[..1]).unwrap();
+        assert_eq!(out[0][0], sum(&items));
+    }
 }
 
 #[test]

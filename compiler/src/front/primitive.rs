@@ -5,7 +5,7 @@ use super::storage::{Role, Shape};
 use super::syntax::{Expr, Primitive};
 use super::value::{Place, SMALL_ARRAY_SCALARS, Value};
 use super::witness::Layout;
-use super::{Evaluator, Flow};
+use super::{Audience, Evaluator, Flow};
 use crate::ir::{self, BinaryOp, CompareOp, Op};
 
 impl Evaluator<'_> {
@@ -34,6 +34,11 @@ impl Evaluator<'_> {
                 return self.ordering_prints(|this| this.parallel_loop(&bounds, operands.remove(0)));
             }
             Primitive::IsInParallel => return Ok(Value::Leaf(self.truth(self.nesting.parallels > 0))),
+            Primitive::IsOnCpu => return Ok(Value::Leaf(self.truth(matches!(self.audience, Audience::Cpu(_))))),
+            Primitive::Brief => {
+                self.builder.effect(Op::Note(ir::Note::Brief), &[]);
+                return Ok(Value::unit());
+            }
             Primitive::AsIteration => {
                 self.nesting.parallels += 1;
                 let value = self.call_value(Place::Value(operands.remove(0)), Vec::new());

@@ -90,6 +90,10 @@ pub enum Primitive {
     Parallel,
     /// Whether it is inside a parallel loop.
     IsInParallel,
+    /// Whether the device runs iterations in the lanes of a CPU.
+    IsOnCpu,
+    /// Says that the parallel loop which it starts is brief, as [`Note::Brief`](crate::ir::Note::Brief) does.
+    Brief,
     /// `body`. Gives what the body does, and refuses in it whatever would be refused in a parallel loop.
     AsIteration,
     /// `body, indices...`. Gives what the body does. A fault in it names these in place of the innermost parallel loop's.

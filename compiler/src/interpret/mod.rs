@@ -160,7 +160,7 @@ impl<'a> Interpreter<'a> {
             }
         }
         match data.op {
-            Op::Cold | Op::Note(Note::Used) => {}
+            Op::Cold | Op::Note(Note::Used | Note::Brief) => {}
             Op::Barrier(scope) => effects.barrier(scope),
             Op::Note(Note::Iteration) => effects.begin_iteration(&self.scalars(operands)),
             Op::Assert(_) if self.values[operands[0]][0] != 0 => {}

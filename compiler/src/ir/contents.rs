@@ -2,6 +2,7 @@
 
 use super::*;
 use cranelift_entity::EntitySet;
+use rustc_hash::FxHashMap;
 
 /// A survey of some instructions and all that they hold.
 #[derive(Default)]
@@ -34,6 +35,24 @@ impl Function {
             }
         });
         contents
+    }
+
+    /// All that may be passed to each result of a construct, and to each parameter of a loop.
+    pub fn arrivals(&self) -> FxHashMap<Value, Values> {
+        let (mut receivers, mut arrivals) = (FxHashMap::default(), FxHashMap::<Value, Values>::default());
+        self.walk(&self.body.insts, &mut |_, data| {
+            let Some(label) = data.op.label() else { return };
+            receivers.insert(Target::Break(label), &data.results);
+            receivers.insert(Target::Continue(label), &data.regions[0].params);
+            let entry = matches!(data.op, Op::Loop(_)).then_some((Target::Continue(label), &data.operands));
+            let exits = data.regions.iter().flat_map(|region| &region.exit).map(|exit| (exit.target, &exit.values));
+            for (target, values) in exits.chain(entry) {
+                for (&receiver, &value) in receivers.get(&target).copied().into_iter().flatten().zip(values) {
+                    arrivals.entry(receiver).or_default().push(value);
+                }
+            }
+        });
+        arrivals
     }
 
     /// Whether there is a `Loop` anywhere in it.

@@ -384,6 +384,8 @@ pub enum Note {
     Used,
     /// `indices...`, as `U64`. What follows is this iteration of the user's, of which a reduction runs several in a row.
     Iteration,
+    /// It starts a `Parallel` from zero in one dimension, which is too brief to dispatch. A plan makes that `Threads`.
+    Brief,
 }
 
 /// What an instruction does. Each variant lists its operands.
@@ -431,7 +433,7 @@ pub enum Op {
     Expect,
     /// Says that its region seldom runs.
     Cold,
-    /// Tells the search for races what optimising would hide. Found only in a module for the interpreter.
+    /// Tells the search for races what optimising would hide, or the CPU's plan how to run a loop.
     Note(Note),
     /// The arguments. Gives the results. The front end pastes in every callee, so only shaders' routines are called.
     Call(FunctionId),
@@ -475,7 +477,8 @@ pub enum Op {
     /// `holds`. Gives a `U32` with a bit for each lane of the warp that is here, and for which it holds.
     Ballot,
     /// The operands of `Thread`, then scalar arguments. What a plan makes of the code between two barriers: calls
-    /// `function` for each of the block's threads, with its indices and the arguments.
+    /// `function` for each of the block's threads, with its indices and the arguments. The CPU's host steps run a
+    /// brief `Parallel` so too.
     #[allow(missing_docs)]
     Threads { function: FunctionId, dimensions: u8 },
 
@@ -606,6 +609,11 @@ impl Index<Inst> for Function {
 }
 
 impl InstData {
+    /// Whether `region` ends by going on to just after this construct.
+    pub fn falls_out(&self, region: &Region) -> bool {
+        region.exit.as_ref().map(|exit| exit.target) == self.op.label().map(Target::Break)
+    }
+
     /// The values that it uses itself: its operands, and those of its regions' exits.
     pub fn uses(&self) -> impl Iterator<Item = Value> {
         let exits = self.regions.iter().flat_map(|region| &region.exit);

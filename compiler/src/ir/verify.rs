@@ -126,7 +126,7 @@ impl Verifier<'_> {
         match (&data.op, &operands[..], &results[..]) {
             (Op::Const(bits), [], [ty]) => bits & !ty.scalar.ones() == 0,
             (Op::Undefined, [], [_]) | (Op::Cold | Op::Declare(_), [], []) | (Op::Register(_), ..) => true,
-            (Op::Note(Note::Used), [_], []) => true,
+            (Op::Note(Note::Used), [_], []) | (Op::Note(Note::Brief), [], []) => true,
             (Op::Expect, [condition], []) => *condition == bool,
             (Op::Size(_), [], [ty]) => *ty == index,
             (Op::Note(Note::Iteration), indices, []) => indices.iter().all(|&ty| ty == index),

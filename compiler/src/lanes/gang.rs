@@ -2,7 +2,7 @@
 //!
 //! Several registers for each value give the processor independent work while it waits, until they no longer fit.
 
-use super::{Emitter, shapes::*};
+use super::{Emitter, columns::spanning_lanes, shapes::*};
 use crate::ir::*;
 use cranelift_entity::EntitySet;
 use rustc_hash::FxHashMap;
@@ -38,12 +38,14 @@ pub struct Gang {
     pub register_bytes: u32,
     /// The lane size of most values, and so of the masks of control flow. These fill whole registers.
     pub mask_bytes: u32,
+    /// Whether its lanes are the columns of rows that it goes down, so that a row is seldom part of a gang.
+    pub is_columns: bool,
 }
 
 impl Gang {
     /// One iteration, in scalar code.
     pub fn single(emitter: &dyn Emitter) -> Self {
-        Self { lanes: 1, register_bytes: emitter.register_bytes(), mask_bytes: 4 }
+        Self { lanes: 1, register_bytes: emitter.register_bytes(), mask_bytes: 4, is_columns: false }
     }
 
     pub fn choose(
@@ -70,6 +72,7 @@ impl Gang {
             lanes: (most_registers * register_bytes / mask_bytes).clamp(least, MAX_LANES as u32),
             register_bytes,
             mask_bytes,
+            is_columns: false,
         };
         // Along a chain too long for the processor to see past, waiting costs more than spilling does.
         let budget = if survey.longest_chain > LONG_CHAIN {
@@ -85,7 +88,10 @@ impl Gang {
         {
             gang.lanes /= 2;
         }
-        gang
+        match spanning_lanes(module, function, shapes, gang).filter(|&lanes| u64::from(lanes) <= longest_row) {
+            Some(lanes) if lanes >= gang.lanes && locals == 0 => Self { lanes, is_columns: true, ..gang },
+            _ => gang,
+        }
     }
 
     /// The gang with one register for most values.

@@ -50,6 +50,7 @@ impl Iteration {
             apply(&|function, retreat| passes::expect_usual_arms(function, index, retreat));
             apply(&|function, retreat| passes::hoist_loads(module, function, index, retreat));
             apply(&|function, retreat| passes::hoist_checks(function, retreat));
+            apply(&|function, _| passes::lighten_searches(function, retreat_of));
             apply(&|function, retreat| passes::merge_checks(function, index + 1, retreat));
         }
         let shapes_of =

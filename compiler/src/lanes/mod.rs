@@ -4,6 +4,7 @@
 
 pub mod abi;
 pub(crate) mod blocks;
+mod columns;
 mod cost;
 mod driver;
 mod gang;
@@ -12,6 +13,7 @@ mod layouts;
 mod legalise;
 mod remarks;
 pub(crate) mod retreat;
+mod schedule;
 pub(crate) mod shapes;
 mod sharing;
 mod vectorise;
@@ -133,6 +135,7 @@ pub fn lower(plan: &Plan, id: FunctionId, dimensions: usize, variant: Variant, e
     }
     let mut function = legalise::legalise(&wide, emitter, frame.lane_scratch(), &mut remarks, zone);
     function.sink();
+    schedule::finish_chains_in_turn(&mut function, emitter.registers());
     module.check(&function);
     Lowered { function, frame_bytes: frame.bytes(), remarks }
 }

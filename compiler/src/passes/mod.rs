@@ -1,6 +1,7 @@
 //! Passes from IR to IR. Each reads one function and builds another, so the builder's algebra runs after every one.
 
 mod arrays;
+mod best;
 mod choices;
 mod counters;
 mod elements;
@@ -28,6 +29,7 @@ mod variables;
 mod waiting;
 
 pub use arrays::promote_arrays;
+pub use best::lighten_searches;
 pub use choices::choose_between_constants;
 pub use counters::{Counter, Rounds};
 pub use elements::promote_elements;

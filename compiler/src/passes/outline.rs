@@ -70,8 +70,14 @@ impl<'a> Outliner<'a> {
         callee.copier.bind(&mut callee.builder, &body.params, &indices);
         callee.import_free_values(host, builder, &body.insts);
         callee.copier.redirect(label, Label::FUNCTION);
-        callee.copier.region(&mut callee.builder, body, &indices, &mut |_, _, _, _| None);
+        let mut is_brief = false;
+        callee.copier.region(&mut callee.builder, body, &indices, &mut |_, _, data, _| {
+            (data.op == Op::Note(Note::Brief)).then(Values::new).inspect(|_| is_brief = true)
+        });
         let function = self.functions.push(callee.builder.finish(Vec::new()));
+        if is_brief {
+            return builder.inst(Op::Threads { function, dimensions: 1 }, &callee.operands[1..], &[]);
+        }
         builder.inst(Op::Dispatch { function, dimensions: indices.len() as u8 }, &callee.operands, &[])
     }
 

@@ -129,6 +129,20 @@ impl<'a> Copier<'a> {
         }
     }
 
+    /// Copies `insts` with both arms of each `If`, and gives the values that `region` then passes on.
+    pub fn without_branches(&mut self, builder: &mut Builder, insts: &[Inst], region: &Region) -> Values {
+        self.insts(builder, insts, &mut |copier, builder, data, operands| {
+            matches!(data.op, Op::If(_)).then(|| copier.both_arms(builder, data, operands[0]))
+        });
+        self.values(&region.exit.as_ref().expect("it falls out or goes round").values)
+    }
+
+    /// Copies both arms of the `If` `data`, and selects between what they give.
+    pub fn both_arms(&mut self, builder: &mut Builder, data: &InstData, condition: Value) -> Values {
+        let [yes, no] = [0, 1].map(|arm| self.without_branches(builder, &data.regions[arm].insts, &data.regions[arm]));
+        yes.into_iter().zip(no).map(|(yes, no)| builder.select(condition, yes, no)).collect()
+    }
+
     /// Opens a construct like `data`, and gives the parameters of its region.
     pub fn open(&mut self, builder: &mut Builder, data: &InstData, operands: &[Value]) -> Values {
         let (label, params) = match data.op {

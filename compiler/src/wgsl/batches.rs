@@ -62,7 +62,7 @@ impl<'a> Counted<'a> {
         let leaves = leave.exit.as_ref().is_some_and(|exit| exit.target.label() != test.op.label().unwrap_or(label));
         let is_counted = before == count && source.constant(step) == Some(1) && !body.params.contains(&end);
         let is_test = test.operands == compare.results && test.results.is_empty() && leaves && stay.insts.is_empty();
-        if !is_counted || !is_test || !falls_out(test, stay) || source.ty(count).scalar.is_signed() {
+        if !is_counted || !is_test || !test.falls_out(stay) || source.ty(count).scalar.is_signed() {
             return None;
         }
 
@@ -77,7 +77,7 @@ impl<'a> Counted<'a> {
                 }
                 // A branch on data may be what saves the loads.
                 Op::If(_) => {
-                    !loaded.contains(inner.operands[0]) && inner.regions.iter().all(|arm| falls_out(inner, arm))
+                    !loaded.contains(inner.operands[0]) && inner.regions.iter().all(|arm| inner.falls_out(arm))
                 }
                 ref op => op.is_pure(),
             };
@@ -102,23 +102,9 @@ impl<'a> Counted<'a> {
             copier.bind(builder, &self.body.params, &params);
             let (compare, is_done) = (&copier.source[self.body.insts[0]], builder.constant(Scalar::Bool, 0));
             copier.bind(builder, &compare.results, &[is_done]);
-            params = without_branches(copier, builder, self.round, self.body);
+            params = copier.without_branches(builder, self.round, self.body);
         }
         builder.continue_to(label, &params);
         builder.close().unwrap_or(params)
     }
-}
-
-fn falls_out(construct: &InstData, region: &Region) -> bool {
-    region.exit.as_ref().map(|exit| exit.target) == construct.op.label().map(Target::Break)
-}
-
-/// Copies `insts` with both arms of each `If`, and gives the values that `region` then passes on.
-fn without_branches<'a>(copier: &mut Copier<'a>, builder: &mut Builder, insts: &[Inst], region: &Region) -> Values {
-    copier.insts(builder, insts, &mut |copier, builder, data, operands| {
-        let [yes, no] = &data.regions[..] else { return None };
-        let [yes, no] = [yes, no].map(|arm| without_branches(copier, builder, &arm.insts, arm));
-        Some(yes.into_iter().zip(no).map(|(yes, no)| builder.select(operands[0], yes, no)).collect())
-    });
-    copier.values(&region.exit.as_ref().expect("it falls out or goes round").values)
 }

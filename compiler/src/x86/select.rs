@@ -9,12 +9,15 @@ use cranelift_entity::SecondaryMap;
 use iced_x86::Code;
 use regalloc2::{Block, Operand, OperandKind, RegClass, VReg};
 use rustc_hash::FxHashMap;
+use std::collections::BTreeMap;
 
 /// How many constants stay at hand in registers of each kind. Any more would be spilled, where they could just be
 /// loaded again.
 const RECENT_CONSTANTS: [usize; 2] = [3, 6];
 /// A loop of up to so many instructions has its first constants loaded before it, into this share of the registers.
 const SHORT_LOOP: (usize, u32) = (160, 3);
+/// A vector from outside a short loop that this many of its instructions use is worth a register there.
+const BUSY_INVARIANT: u32 = 8;
 
 pub fn select(Processor { isa, has_vbmi }: Processor, source: &Function) -> MachineFunction {
     let (values, blocks, order, pool, pooled, recent, last_read) = Default::default();
@@ -35,6 +38,7 @@ pub fn select(Processor { isa, has_vbmi }: Processor, source: &Function) -> Mach
         loads: FxHashMap::default(),
         homes: SecondaryMap::new(),
         hoisting: None,
+        originals: Vec::new(),
     };
     let entry = selector.block(&[], Heat::Hot);
     selector.start(entry);
@@ -70,6 +74,8 @@ pub struct Selector<'a> {
     homes: SecondaryMap<Value, usize>,
     /// In a short loop: the block before it, and the constants that are loaded there, by their offsets in the pool.
     hoisting: Option<(usize, Vec<(u32, VReg)>)>,
+    /// The registers of the values for which copies stand in the loop at hand.
+    originals: Vec<(Value, VReg)>,
 }
 
 impl BlockSink for Selector<'_> {
@@ -102,9 +108,13 @@ impl BlockSink for Selector<'_> {
             pending.extend(region.insts.iter().flat_map(|&inst| &self.source[inst].regions).filter(is_hot));
         }
         self.hoisting = (size <= SHORT_LOOP.0).then(|| (self.order[self.order.len() - 1], Vec::new()));
+        if self.hoisting.is_some() {
+            self.copy_busy_invariants(body);
+        }
     }
 
     fn leave_loop(&mut self) {
+        self.originals.drain(..).for_each(|(value, register)| self.values[value] = Some(register));
         self.hoisting = None;
     }
 
@@ -148,8 +158,15 @@ impl BlockSink for Selector<'_> {
     }
 
     fn jump(&mut self, block: Block, values: &[Value]) {
-        let arguments = values.iter().map(|&value| self.register(value)).collect();
-        self.end(Group::new([], &[], Role::Jump(arguments)), &[block]);
+        let mut arguments: Vec<VReg> = values.iter().map(|&value| self.register(value)).collect();
+        // The allocator treats what a jump joins as one value, so pressure after a loop would spill inside it.
+        let mut vectors: Vec<_> = arguments.iter_mut().filter(|register| register.class() == VECTOR).collect();
+        let leaves_short_loop = self.hoisting.is_some() && self.current().0.heat == Heat::Leaving;
+        if leaves_short_loop && vectors.len() > (self.isa.registers() / SHORT_LOOP.1) as usize {
+            let code = tables::moves(self.isa, self.isa.register_bytes())[0];
+            vectors.iter_mut().for_each(|register| **register = self.emit(VECTOR, code, &[whole(**register)]));
+        }
+        self.end(Group::new([], &[], Role::Jump(arguments.into())), &[block]);
     }
 
     fn branch(&mut self, condition: Value, yes: Block, no: Block) {
@@ -299,14 +316,38 @@ impl Selector<'_> {
             return Some(register);
         }
         let before = (hoisted.len() < (self.isa.registers() / SHORT_LOOP.1) as usize).then_some(*before)?;
-        let (register, code) = (self.register_of(VECTOR), tables::moves(self.isa, self.isa.register_bytes())[0]);
-        let groups = &mut self.blocks[before].1;
-        groups.insert(
-            groups.len() - 1,
-            Group::new([step(code, [Arg::Write(register, WHOLE), constant])], &[], Role::Compute),
-        );
+        let register = self.move_at_end_of(before, constant);
         self.hoisting.as_mut()?.1.push((offset, register));
         Some(register)
+    }
+
+    /// Gives the vectors that an innermost loop uses most, and does not change, registers that last only as long as it
+    /// does. The allocator spills first what lasts longest.
+    fn copy_busy_invariants(&mut self, body: &Region) {
+        let source = self.source;
+        if source.contains(&body.insts, &|data| matches!(data.op, Op::Loop(_))) {
+            return;
+        }
+        let mut uses = BTreeMap::<Value, u32>::new();
+        let operands = body.insts.iter().flat_map(|&inst| &source[inst].operands);
+        operands.filter(|value| !body.params.contains(value)).for_each(|&value| *uses.entry(value).or_default() += 1);
+        for (value, _) in uses.into_iter().filter(|&(_, count)| count >= BUSY_INVARIANT) {
+            if let Some(original) = self.values[value].filter(|register| register.class() == VECTOR) {
+                self.values[value] = Some(self.move_at_end_of(self.order[self.order.len() - 1], Arg::Any(original)));
+                self.originals.push((value, original));
+            }
+        }
+    }
+
+    /// A new register that gets the vector `from` just before `block` jumps.
+    fn move_at_end_of(&mut self, block: usize, from: Arg) -> VReg {
+        let (register, code) = (self.register_of(VECTOR), tables::moves(self.isa, self.isa.register_bytes())[0]);
+        let groups = &mut self.blocks[block].1;
+        groups.insert(
+            groups.len() - 1,
+            Group::new([step(code, [Arg::Write(register, WHOLE), from])], &[], Role::Compute),
+        );
+        register
     }
 
     /// Where `value` is, if it is a load of just `bytes` that the instruction at hand can make by itself.

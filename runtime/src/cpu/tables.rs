@@ -3,6 +3,7 @@
 use super::launch::Memories;
 use super::shelf::{Block, Shelf};
 use crate::{Error, atomic::Cells};
+use lanecast_compiler::ir::BinaryOp;
 use lanecast_compiler::lanes::{Accumulator, abi::TABLE_COPIES};
 use smallvec::SmallVec;
 use std::{mem::MaybeUninit, ptr, slice};
@@ -58,13 +59,21 @@ impl Target {
 
     /// Adds the copies of a table to each other and then to the target's `cells`, which takes a lock.
     fn combine(&self, cells: Cells, copies: &mut [u64]) {
-        let (Accumulator { op, scalar }, identity) = (self.accumulator, self.identity());
+        match self.accumulator {
+            // Counting is by far the commonest, and a cell drops the bits that it has no room for.
+            Accumulator { op: BinaryOp::Add, .. } => self.combine_with(cells, copies, u64::wrapping_add),
+            Accumulator { op, scalar } => self.combine_with(cells, copies, |a, b| op.apply(scalar, a, b)),
+        }
+    }
+
+    fn combine_with(&self, cells: Cells, copies: &mut [u64], op: impl Fn(u64, u64) -> u64) {
+        let identity = self.identity();
         let copies: SmallVec<[Cells; TABLE_COPIES]> =
             copies.chunks_mut(self.spacing()).map(|copy| Cells::in_words(copy, self.len(), self.size())).collect();
         for at in 0..self.len() {
             let values = copies.iter().map(|copy| copy.load(at)).filter(|&value| value != identity);
-            if let Some(total) = values.reduce(|total, value| op.apply(scalar, total, value)) {
-                cells.try_update(at, |old| Some(op.apply(scalar, old, total)));
+            if let Some(total) = values.reduce(&op) {
+                cells.try_update(at, |old| Some(op(old, total)));
             }
         }
     }

@@ -8,7 +8,7 @@ mod tree;
 
 pub(crate) use space::Axis;
 pub use space::{Filter, Map, Space, Stage};
-pub(crate) use tree::{FAN_IN, Level, MAX_PARTIALS, ORDERED, UNORDERED, level};
+pub(crate) use tree::{FAN_IN, LAST_ROW, Level, MAX_PARTIALS, ORDERED, UNORDERED, level};
 
 use lanecast_macros::library;
 use std::cmp::Ordering;
@@ -70,7 +70,8 @@ pub fn parallel<S: Space>(space: S) -> Parallel<S> {
 /// 2. The rows are taken in blocks of 64, or of the least number for which blocks × row length is at most 262,144.
 /// 3. Each column of each block is folded, first row first.
 ///
-/// The results are one line, for the next level. The last 64 or fewer are folded in order.
+/// The results are one line, for the next level, until there are at most 64. If they are then a whole row, it is cut
+/// into rows of 16, whose columns are folded. What is left is folded in order.
 #[derive(Clone, Debug)]
 #[must_use = "it does nothing unless it is looped over or reduced"]
 pub struct Parallel<S>(S);
@@ -164,7 +165,7 @@ impl<S: Stage> Parallel<S> {
     pub fn min_by(self, compare: impl Fn(&S::Item, &S::Item) -> Ordering) -> Option<S::Item> {
         self.winner(|a, b, is_later| {
             let order = compare(a, b);
-            order.is_lt() | (order.is_eq() & !is_later)
+            order.is_lt() | (order.is_le() & !is_later)
         })
     }
 
@@ -172,7 +173,7 @@ impl<S: Stage> Parallel<S> {
     pub fn max_by(self, compare: impl Fn(&S::Item, &S::Item) -> Ordering) -> Option<S::Item> {
         self.winner(|a, b, is_later| {
             let order = compare(a, b);
-            order.is_gt() | (order.is_eq() & is_later)
+            order.is_gt() | (order.is_ge() & is_later)
         })
     }
 

@@ -4,6 +4,8 @@ use lanecast_macros::library;
 
 /// A row this long fills a CPU's widest gang and two of a GPU's warps, so each round of a fold loads side by side.
 pub const UNORDERED: usize = 64;
+/// A last whole row of results is folded in rows this long, so that most of that is done side by side too.
+pub const LAST_ROW: usize = 16;
 /// With one item in a row, a block is a stretch of neighbours.
 pub const ORDERED: usize = 1;
 /// The fewest rows in a whole block, and the most results that are folded at the end.
@@ -45,6 +47,15 @@ impl Level {
     pub fn above(&self) -> Level {
         level(1, self.results(), self.row_len)
     }
+
+    /// The level above the highest. Unless that has a whole row of results, it leaves them as they are.
+    pub fn last(&self) -> Level {
+        level(1, self.results(), if self.gives_whole_row() { LAST_ROW } else { FAN_IN })
+    }
+
+    pub fn gives_whole_row(&self) -> bool {
+        (self.row_len == UNORDERED) & (self.results() == UNORDERED)
+    }
 }
 
 /// `operation`, with `None` as an identity.
@@ -64,7 +75,7 @@ pub fn reduce<T>(mut level: Level, items: impl Iterator<Item = Option<T>>, opera
         level = level.above();
         results = fold_level(level, results.into_iter(), &operation);
     }
-    results.into_iter().flatten().reduce(operation)
+    fold_level(level.last(), results.into_iter(), &operation).into_iter().flatten().reduce(operation)
 }
 
 fn fold_level<T>(

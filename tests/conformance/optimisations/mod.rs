@@ -3,6 +3,7 @@
 mod arithmetic;
 mod indices;
 mod memory;
+mod reductions;
 mod rows;
 mod short_vectors;
 mod traversal;

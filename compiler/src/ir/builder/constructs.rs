@@ -300,7 +300,13 @@ impl Builder {
         let regions: Vec<Region> = first_arm.into_iter().chain([frame.region]).collect();
         let depth = self.construct_placement(&frame.op, &frame.operands, &regions);
         let mut results = self.append(depth, frame.op, frame.operands, &types, regions);
+        let mut firsts = FxHashMap::default();
         for (position, result) in results.iter_mut().enumerate() {
+            // Two results that always get the same value are one.
+            if types.len() > 1 {
+                let given: Values = frame.breaks.iter().map(|values| values[position]).collect();
+                *result = *firsts.entry(given).or_insert(*result);
+            }
             let mut given =
                 frame.breaks.iter().map(|values| values[position]).filter(|&value| !self.is_undefined(value));
             match given.next() {

@@ -42,7 +42,7 @@ impl Rows<'_, '_> {
         let is_done = builder.compare(CompareOp::Eq, params[1], high);
         builder.exit_if(is_done, Target::Break(done), &[high]);
         let (narrowest, half) = (gang.narrowest().lanes, Gang { lanes: gang.lanes / 2, ..gang });
-        let has_short_rows = !self.indices.is_empty() || self.segment.is_some();
+        let has_short_rows = (!self.indices.is_empty() || self.segment.is_some()) && !gang.is_columns;
         // A gang under a mask costs as much as two without one.
         let masked = if half.lanes > narrowest && self.output.emitter.has_mask_registers() { narrowest } else { 0 };
         let rest = if has_short_rows && half.lanes > narrowest && iteration.function.insts.len() <= SMALL_ITERATION {
@@ -98,9 +98,15 @@ impl Rows<'_, '_> {
         spare: u32,
         retreat: Label,
     ) -> Value {
+        let count = self.output.builder.binary(Sub, high, low);
+        if self.output.builder.known(count) == Some(gang.lanes.into()) {
+            self.output.call_gang(iteration, gang, &self.params(low), None, Some(retreat));
+            return high;
+        }
         let builder = &mut self.output.builder;
-        let (is_short, all) = (builder.binary(Sub, high, low), builder.open_block());
-        let is_short = builder.compare_int(CompareOp::Lt, is_short, gang.lanes);
+        let leaves_none = builder.known(count).is_some_and(|count| count.is_multiple_of(gang.lanes.into()));
+        let all = builder.open_block();
+        let is_short = builder.compare_int(CompareOp::Lt, count, gang.lanes);
         builder.exit_if(is_short, Target::Break(all), &[low]);
         let last = builder.binary_int(Sub, high, gang.lanes);
         let (label, params) = builder.open_loop(&[low]);
@@ -120,6 +126,7 @@ impl Rows<'_, '_> {
         builder.close_one_armed(ending);
         builder.continue_to(label, &[next]);
         builder.close();
-        builder.close().expect("a short row has no gang")[0]
+        let rest = builder.close().expect("a short row has no gang")[0];
+        if leaves_none { high } else { rest }
     }
 }

@@ -3,7 +3,7 @@
 mod gangs;
 mod strips;
 
-use super::{Emitter, Remarks, Variant, abi, gang::Gang, iteration::*, vectorise::*};
+use super::{Emitter, Remarks, Variant, abi, gang::Gang, iteration::*, retreat::Retreat, vectorise::*};
 use crate::{ir::*, passes};
 use BinaryOp::*;
 
@@ -47,7 +47,8 @@ pub fn build(
         };
         rows.run(outer, variant.general);
     } else {
-        let results = output.call_once(source, arguments);
+        let lighter = passes::lighten_searches(source, |_| Retreat::default());
+        let results = output.call_once(lighter.as_ref().unwrap_or(source), arguments);
         output.write_exchange(&results);
     }
     output.finish()

@@ -54,6 +54,12 @@ impl Pointer {
         Self { displacement: self.displacement + bytes, ..self }
     }
 
+    /// The same address, with its index added to its base.
+    pub fn without_index(self, builder: &mut Builder) -> Self {
+        let offset = builder.binary_int(BinaryOp::Mul, self.index, self.scale);
+        Self { base: builder.binary(BinaryOp::Add, self.base, offset), index: builder.int(Scalar::U64, 0), ..self }
+    }
+
     /// Element `index` of an array of `scalar` here. It must have no index yet.
     pub fn element(self, index: Value, scalar: Scalar) -> Self {
         Self { index, scale: scalar.bytes() as u8, ..self }

@@ -151,11 +151,32 @@ impl<'a, 'b> Vectoriser<'a, 'b> {
     /// Where the indices of `place` can be read one at a time, and their type.
     fn row_of_indices(&mut self, place: Place, clears_others: bool) -> (Pointer, Scalar) {
         let stored = self.stored_index(place);
+        if let Some((Op::Cast, &[narrow])) = self.source.definition(place.index)
+            && !self.source.ty(narrow).scalar.is_signed()
+            && (self.mask.is_none() || !clears_others)
+            && let Some(row) = self.row_in_memory(narrow)
+        {
+            return (row, self.source.ty(narrow).scalar);
+        }
         let (mut indices, zero) = (self.index_registers(place.index, stored, 4), self.builder().int(stored, 0));
         if clears_others {
             indices = self.or_where_off(&Part::Varying(indices), zero);
         }
         (self.spill(&indices, 0), stored)
+    }
+
+    /// Where the lanes of the integer `value` lie side by side, if it was loaded from a slice that cannot change.
+    pub(super) fn row_in_memory(&mut self, value: Value) -> Option<Pointer> {
+        let ((&Op::Load(access), &[index]), ty) = (self.source.definition(value)?, self.source.ty(value)) else {
+            return None;
+        };
+        let is_constant =
+            matches!(self.output.module.memories[access.memory].kind, MemoryKind::Argument { writable: false, .. });
+        let place = self.place(access, index, ty.scalar, 0);
+        let (first, 1) = self.spacing(place, ty.scalar).filter(|_| is_constant && ty.scalar.is_int())? else {
+            return None;
+        };
+        Some(self.pointer(place, first).without_index(self.builder()))
     }
 
     /// With no `row` of indices, they are affine.
@@ -216,10 +237,7 @@ impl<'a, 'b> Vectoriser<'a, 'b> {
     }
 
     fn copy_lanes(&mut self, from: Pointer, to: Pointer, scalar: Scalar, mask: &Registers) {
-        let [from, to] = [from, to].map(|pointer| {
-            let offset = self.builder().binary_int(Mul, pointer.index, pointer.scale);
-            Pointer { base: self.builder().binary(Add, pointer.base, offset), ..pointer }
-        });
+        let [from, to] = [from, to].map(|pointer| pointer.without_index(self.builder()));
         let outer = self.mask.replace(mask.clone());
         self.each_lane(|this, lane| {
             let value = from.element(lane, scalar).load(this.builder(), scalar.unsigned());

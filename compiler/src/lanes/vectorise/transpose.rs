@@ -145,7 +145,7 @@ impl Output<'_> {
     /// side transpose it.
     fn interleave_rows(&mut self, from: Matrix, to: Matrix, ways: u32, bytes: u32) {
         let register_bytes = self.emitter.register_bytes();
-        let gang = Gang { lanes: register_bytes / bytes, register_bytes, mask_bytes: bytes };
+        let gang = Gang { lanes: register_bytes / bytes, register_bytes, mask_bytes: bytes, is_columns: false };
         let [zero, groups] = [0, gang.lanes / ways].map(|count| self.builder.int(U64, count));
         let repeated = (gang.lanes > ways).then(|| self.builder.open_count(zero, groups));
         let (group, builder) = (repeated.map_or(zero, |(_, group)| group), &mut self.builder);

@@ -3,7 +3,6 @@
 use crate::{ir::*, lanes::shapes::*};
 use BinaryOp::*;
 use cranelift_entity::EntitySet;
-use rustc_hash::FxHashMap;
 
 /// A larger constant is no stride or offset.
 const LARGEST_CONSTANT: u64 = 1 << 20;
@@ -11,9 +10,7 @@ const LARGEST_CONSTANT: u64 = 1 << 20;
 const LARGEST_DIVISOR: u64 = 16;
 
 pub fn find_indices(function: &Function, shapes: &Shapes) -> EntitySet<Value> {
-    let (mut pending, mut related) = (Vec::new(), FxHashMap::<Value, Values>::default());
-    let mut receivers = FxHashMap::<Target, &[Value]>::default();
-    let mut exits = Vec::new();
+    let (mut pending, mut related) = (Vec::new(), function.arrivals());
     let is_carried = |value| function.definition(value).is_none_or(|(op, _)| op.label().is_some());
     let is_position = |value| match shapes.get(value) {
         Shape::UNIFORM => function.definition(value).is_none() && !function.body.params.contains(&value),
@@ -35,21 +32,11 @@ pub fn find_indices(function: &Function, shapes: &Shapes) -> EntitySet<Value> {
         {
             pending.push(data.results[0]);
         }
-        if let Some(label) = data.op.label() {
-            receivers.insert(Target::Break(label), &data.results);
-            receivers.insert(Target::Continue(label), &data.regions[0].params);
-            exits.push((Target::Continue(label), &data.operands));
-            exits.extend(data.regions.iter().flat_map(|region| &region.exit).map(|exit| (exit.target, &exit.values)));
-        } else if let (Op::Compare(CompareOp::Lt | CompareOp::Le), &[a, b]) = (&data.op, &data.operands[..]) {
+        if let (Op::Compare(CompareOp::Lt | CompareOp::Le), &[a, b]) = (&data.op, &data.operands[..]) {
             related.entry(a).or_default().push(b);
             related.entry(b).or_default().push(a);
         }
     });
-    for (target, values) in exits {
-        for (&receiver, &value) in receivers.get(&target).copied().unwrap_or_default().iter().zip(values) {
-            related.entry(receiver).or_default().push(value);
-        }
-    }
     let mut indices = EntitySet::new();
     while let Some(value) = pending.pop() {
         let ty = function.ty(value);
