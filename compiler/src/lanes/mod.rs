@@ -8,6 +8,7 @@ mod columns;
 mod cost;
 mod driver;
 mod gang;
+mod inner;
 mod iteration;
 mod layouts;
 mod legalise;

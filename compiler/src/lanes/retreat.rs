@@ -23,7 +23,9 @@ impl Retreat {
         let mut commits = EntitySet::new();
         find_commits(module, function, &function.body.insts, &mut EntitySet::new(), &mut commits);
         let mut retreat = Self { is_ever_open: true, ..Self::default() };
-        retreat.is_repeatable = retreat.open_until(function, &function.body.insts, &commits);
+        // Results are added to totals.
+        retreat.is_repeatable =
+            retreat.open_until(function, &function.body.insts, &commits) && function.results.is_empty();
         retreat
     }
 

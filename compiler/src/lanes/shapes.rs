@@ -18,6 +18,11 @@ pub enum Shape {
 
 impl Shape {
     pub const UNIFORM: Self = Self::Affine(0);
+
+    /// Whether an index of this shape has its lanes in a few whole registers.
+    pub fn is_near(self) -> bool {
+        matches!(self, Self::Affine(-16..=16))
+    }
 }
 
 /// By default there is only one lane, so all is uniform.

@@ -3,7 +3,6 @@
 use super::shapes::*;
 use crate::ir::*;
 use crate::passes::{Counter, Rounds};
-use BinaryOp::*;
 
 /// Accesses to one element in each round.
 pub struct Walk {
@@ -21,13 +20,15 @@ pub fn find_walks(function: &Function, shapes: &Shapes, data: &InstData) -> Vec<
         let Access { memory, stride, offset } = function[inst].op.access()?;
         Some((memory, function[inst].operands[0], stride, offset.checked_div(stride)?))
     };
+    // An index that takes one element for each round has not wrapped, unless it is tiny.
+    let is_straight = |value| function.ty(value).bytes() >= 4;
     let mut walks = Vec::<Walk>::new();
     for inst in rounds.in_every_round().filter(|&inst| matches!(function[inst].op, Op::Load(_) | Op::Store(_))) {
         let Some((_, index, ..)) = element(inst) else { continue };
         if let Some(walk) = walks.iter_mut().find(|walk| element(walk.accesses[0]) == element(inst)) {
             walk.accesses.push(inst);
-        } else if !matches!(shapes.get(index), Shape::Affine(-16..=16))
-            && let Some(step @ (1 | -1)) = step_of(function, &rounds, &data.regions[0], index)
+        } else if !shapes.get(index).is_near()
+            && let Some(step @ (1 | -1)) = rounds.step_of(index, &is_straight)
         {
             walks.push(Walk { accesses: vec![inst], is_backwards: step < 0, last_round: None });
         }
@@ -38,22 +39,6 @@ pub fn find_walks(function: &Function, shapes: &Shapes, data: &InstData) -> Vec<
         walk.last_round.is_some() || !is_changed
     });
     walks
-}
-
-/// How much each round adds to `index`. If that is one element, it has not wrapped.
-fn step_of(function: &Function, rounds: &Rounds, body: &Region, mut index: Value) -> Option<i128> {
-    let mut sign = 1;
-    while function.ty(index).scalar.is_int() && function.ty(index).bytes() >= 4 {
-        if let Some(position) = body.params.iter().position(|&param| param == index) {
-            return Some(sign * rounds.step(position)?);
-        }
-        let (op @ (Op::Cast | Op::Binary(Add | Sub)), operands) = function.definition(index)? else { break };
-        index = rounds.sole_inner(operands)?;
-        if *op == Op::Binary(Sub) && index == operands[1] {
-            sign = -sign;
-        }
-    }
-    None
 }
 
 /// [`Walk::last_round`], if the stores among `accesses` can wait for that.

@@ -5,7 +5,7 @@ use crate::ir::*;
 /// What goes on in the rounds of a loop.
 pub struct Rounds<'a> {
     function: &'a Function,
-    label: Label,
+    pub label: Label,
     body: &'a Region,
     /// What is in it, with its own parameters and exit.
     inner: Contents<'a>,
@@ -55,6 +55,24 @@ impl<'a> Rounds<'a> {
         steps.next().flatten().filter(|&first| steps.all(|step| step == Some(first)))
     }
 
+    /// The constant that every round adds to an integer. One that is widened on the way must be `straight`: it has not
+    /// wrapped.
+    pub fn step_of(&self, value: Value, is_straight: &impl Fn(Value) -> bool) -> Option<i128> {
+        if let Some(position) = self.body.params.iter().position(|&param| param == value) {
+            return self.step(position);
+        }
+        let (op, operands) = self.function.definition(value)?;
+        let inner = self.sole_inner(operands).filter(|&inner| self.function.ty(inner).scalar.is_int())?;
+        let factor = match op {
+            Op::Cast if self.function.ty(value).bytes() <= self.function.ty(inner).bytes() || is_straight(inner) => 1,
+            Op::Binary(BinaryOp::Sub) if inner == operands[1] => -1,
+            Op::Binary(BinaryOp::Add | BinaryOp::Sub) => 1,
+            Op::Binary(BinaryOp::Mul) => self.function.int_constant(operands[1])?,
+            _ => return None,
+        };
+        self.step_of(inner, is_straight)?.checked_mul(factor)
+    }
+
     /// The instructions that a round must get past to go on to the next.
     pub fn in_every_round(&self) -> impl Iterator<Item = Inst> {
         let continues = |data: &InstData| {
@@ -82,13 +100,15 @@ pub struct Counter<'a> {
     /// The branch that ends the loop once it has passed its last value. Without one, the loop ends on reaching that,
     /// and the bounds hold only if they are in order.
     pub test: Option<Inst>,
+    /// The branch that ends the loop, either way.
+    pub end: Inst,
 }
 
 impl<'a> Counter<'a> {
     pub fn of(function: &'a Function, data: &'a InstData) -> Option<Self> {
         let rounds = Rounds::of(function, data)?;
         let body = rounds.body;
-        let (param, bounds, test) = rounds.in_every_round().find_map(|test| {
+        let (param, bounds, end, is_test) = rounds.in_every_round().find_map(|test| {
             let (Op::If(_), [first, _]) = (&function[test].op, &function[test].regions[..]) else { return None };
             first.exit.as_ref().filter(|exit| first.insts.is_empty() && rounds.leaves(exit))?;
             let (&Op::Compare(op), &[a, b]) = function.definition(function[test].operands[0])? else { return None };
@@ -96,14 +116,14 @@ impl<'a> Counter<'a> {
             let position = body.params.iter().position(|&other| other == param).filter(|_| !rounds.defines(end))?;
             let first = (data.operands[position], 0);
             match (op, param == a, rounds.step(position)?) {
-                (CompareOp::Le, false, 1) => Some((param, [first, (end, -1)], Some(test))),
-                (CompareOp::Le, true, -1) => Some((param, [(end, 1), first], Some(test))),
-                (CompareOp::Eq, _, 1) => Some((param, [first, (end, 0)], None)),
-                (CompareOp::Eq, _, -1) => Some((param, [(end, 0), first], None)),
+                (CompareOp::Le, false, 1) => Some((param, [first, (end, -1)], test, true)),
+                (CompareOp::Le, true, -1) => Some((param, [(end, 1), first], test, true)),
+                (CompareOp::Eq, _, 1) => Some((param, [first, (end, 0)], test, false)),
+                (CompareOp::Eq, _, -1) => Some((param, [(end, 0), first], test, false)),
                 _ => None,
             }
         })?;
-        Some(Self { rounds, param, bounds, test })
+        Some(Self { rounds, param, bounds, test: is_test.then_some(end), end })
     }
 
     /// Its value in the last round.

@@ -40,7 +40,7 @@ struct Finder<'a> {
     /// The conditions of `Assert`s.
     asserted: EntitySet<Value>,
     has_borders: bool,
-    /// How many `If`s of unknown outcome lie around the instruction.
+    /// How many `If`s whose outcome changes along the row lie around the instruction.
     branches: u32,
     /// The counters that are within their bounds once past a test, with those.
     tests: Vec<(Inst, Value, [Linear; 2])>,
@@ -57,10 +57,14 @@ impl<'a> Finder<'a> {
         operands: &[Value],
     ) -> Option<Values> {
         if let Op::If(_) = data.op {
-            let is_open = u32::from(builder.known(operands[0]).is_none());
+            let (condition, is_known) = (data.operands[0], builder.known(operands[0]).is_some());
+            let is_open = u32::from(!is_known && !self.forms.is_invariant(condition));
             self.branches += is_open;
             let results = copier.construct(builder, data, operands, |copier, builder, region, params| {
+                let (outer, is_first) = (self.limits.path.clone(), std::ptr::eq(region, &data.regions[0]));
+                self.limits.path.extend((!is_known && is_open == 0).then_some((condition, is_first)));
                 copier.region(builder, region, params, &mut |c, b, data, operands| self.inst(c, b, data, operands));
+                self.limits.path = outer;
             });
             self.branches -= is_open;
             if let Some((_, counter, bounds)) = self.tests.pop_if(|(test, ..)| *test == copier.current()) {
@@ -83,6 +87,7 @@ impl<'a> Finder<'a> {
             }
             (&Op::Compare(op), &[a, b]) => {
                 let holds = self.compare(op, a, b, result)?;
+                self.forms.assume(result, holds);
                 builder.constant(Scalar::Bool, holds.into())
             }
             (&Op::Binary(op @ (BinaryOp::Min | BinaryOp::Max)), &[a, b]) => {
@@ -172,7 +177,8 @@ impl<'a> Finder<'a> {
         let holds = if is_equality { op == CompareOp::Ne } else { side == order_if_true };
         let strictly = is_equality || holds == (op == CompareOp::Lt);
         if is_check {
-            self.limit(&form, moving, side, strictly, fixed);
+            let scalar = self.forms.source.ty(moving).scalar;
+            self.limits.checked(&form, scalar, side, strictly, fixed);
         } else {
             self.assume(&form, moving, side, strictly, fixed);
         }
@@ -208,17 +214,11 @@ impl<'a> Finder<'a> {
         Some(turns)
     }
 
-    /// A limit that is a border.
     fn assume(&mut self, form: &Linear, value: Value, side: Ordering, strictly: bool, fixed: Value) {
         self.has_borders = true;
-        self.extremes(form).iter().for_each(|extreme| self.limits.expect_border(extreme));
-        self.limit(form, value, side, strictly, fixed);
-    }
-
-    fn limit(&mut self, form: &Linear, value: Value, side: Ordering, strictly: bool, fixed: Value) {
         let scalar = self.forms.source.ty(value).scalar;
         for extreme in self.extremes(form) {
-            self.limits.beside(&extreme, scalar, side, strictly, fixed);
+            self.limits.border(&extreme, scalar, side, strictly, fixed);
         }
     }
 

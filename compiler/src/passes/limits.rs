@@ -19,6 +19,17 @@ struct Limit {
     form: Linear,
     is_upper: bool,
     fixed: Option<Value>,
+    /// It applies only to the rows that take this.
+    path: Path,
+}
+
+/// Invariant conditions, each with its outcome.
+type Path = Vec<(Value, bool)>;
+
+impl Limit {
+    fn is_like(&self, other: &Self) -> bool {
+        (&self.form, &self.path) == (&other.form, &other.path)
+    }
 }
 
 #[derive(Default)]
@@ -27,31 +38,45 @@ pub struct Limits {
     limits: Vec<(Limit, i128)>,
     /// The forms whose limits are likely to lie inside the row.
     borders: Vec<Linear>,
+    /// What leads to the code at hand.
+    pub path: Path,
 }
 
 impl Limits {
     /// Assumes that `form`, with no wrapping, is in `least..=greatest`.
     pub fn within(&mut self, form: &Linear, least: i128, greatest: i128) {
-        self.add(form, false, None, least.max(-MAX_VALUE));
-        self.add(form, true, None, greatest.min(MAX_VALUE));
+        self.add(form, false, None, &[], least.max(-MAX_VALUE));
+        self.add(form, true, None, &[], greatest.min(MAX_VALUE));
     }
 
-    /// Assumes that the `scalar` whose form is `form` does not wrap, and is on one `side` of the invariant `fixed`.
-    pub fn beside(&mut self, form: &Linear, scalar: Scalar, side: Ordering, strictly: bool, fixed: Value) {
+    /// Assumes that the `scalar` whose form is `form` does not wrap, and is on one `side` of the invariant `fixed`. That
+    /// is likely to cut the row.
+    pub fn border(&mut self, form: &Linear, scalar: Scalar, side: Ordering, strictly: bool, fixed: Value) {
+        self.borders.push(without_constant(form).0);
+        self.beside(form, scalar, (side, strictly, fixed), &[]);
+    }
+
+    /// The same for a check, which should hold for all of each row that gets to it.
+    pub fn checked(&mut self, form: &Linear, scalar: Scalar, side: Ordering, strictly: bool, fixed: Value) {
+        self.beside(form, scalar, (side, strictly, fixed), &self.path.clone());
+    }
+
+    fn beside(
+        &mut self,
+        form: &Linear,
+        scalar: Scalar,
+        (side, strictly, fixed): (Ordering, bool, Value),
+        path: &[(Value, bool)],
+    ) {
         let is_upper = side == Ordering::Less;
         let far_end = if is_upper { scalar.least() } else { scalar.greatest() };
-        self.add(form, !is_upper, None, far_end.clamp(-MAX_VALUE, MAX_VALUE));
-        self.add(form, is_upper, Some(fixed), if strictly { side as i128 } else { 0 });
+        self.add(form, !is_upper, None, path, far_end.clamp(-MAX_VALUE, MAX_VALUE));
+        self.add(form, is_upper, Some(fixed), path, if strictly { side as i128 } else { 0 });
     }
 
-    /// Notes that a limit on `form` is likely to lie inside the row.
-    pub fn expect_border(&mut self, form: &Linear) {
-        self.borders.push(without_constant(form).0);
-    }
-
-    fn add(&mut self, form: &Linear, is_upper: bool, fixed: Option<Value>, margin: i128) {
+    fn add(&mut self, form: &Linear, is_upper: bool, fixed: Option<Value>, path: &[(Value, bool)], margin: i128) {
         let (form, moved) = without_constant(form);
-        let (limit, margin) = (Limit { form, is_upper, fixed }, margin - i128::from(moved));
+        let (limit, margin) = (Limit { form, is_upper, fixed, path: path.into() }, margin - i128::from(moved));
         match self.limits.iter_mut().find(|(other, _)| *other == limit) {
             Some((_, tightest)) => *tightest = if is_upper { margin.min(*tightest) } else { margin.max(*tightest) },
             None => self.limits.push((limit, margin)),
@@ -65,15 +90,14 @@ impl Limits {
             forms.source.body.params.iter().map(|&param| builder.parameter(forms.source.ty(param))).collect();
         let row = [params[forms.index], builder.parameter(Scalar::U64)];
         let mut solver = Solver { builder, forms, params };
-        let is_tested = |(limit, _): &&(Limit, i128)| {
-            forms.index > 0 && !limit.form.terms.is_empty() && !self.borders.contains(&limit.form)
-        };
+        let is_tested =
+            |(limit, _): &&(Limit, i128)| !limit.form.terms.is_empty() && !self.borders.contains(&limit.form);
         let (tested, solved): (Vec<_>, Vec<_>) = self.limits.iter().partition(is_tested);
         let range = solver.solve(&solved, row);
         let mut fails = solver.builder.constant(Scalar::Bool, 0);
-        for (position, (Limit { form, .. }, _)) in tested.iter().enumerate() {
-            if tested[..position].iter().all(|(earlier, _)| earlier.form != *form) {
-                let this_fails = solver.fails(form, &tested, range);
+        for (position, (limit, _)) in tested.iter().enumerate() {
+            if tested[..position].iter().all(|(earlier, _)| !earlier.is_like(limit)) {
+                let this_fails = solver.fails(limit, &tested, range);
                 fails = solver.builder.binary(Or, fails, this_fails);
             }
         }
@@ -107,10 +131,13 @@ impl Solver<'_> {
         let (mut first, mut last) = (self.builder.int(Scalar::I64, 0), self.builder.int(Scalar::I64, MAX_INDEX));
         for (limit @ Limit { form, is_upper, .. }, margin) in limits {
             let (offset, bound) = (self.offset(form), self.bound(limit, *margin));
+            let applies = self.applies(limit);
             let builder = &mut self.builder;
             let offset = clamp(builder, offset, -4 * MAX_VALUE, 4 * MAX_VALUE);
             // With the signs chosen so, `|scale| * index` or its negative is at most `room`.
             let room = if *is_upper { builder.binary(Sub, bound, offset) } else { builder.binary(Sub, offset, bound) };
+            let ample = builder.int(Scalar::I64, MAX_VALUE);
+            let room = builder.select(applies, room, ample);
             if form.scale == 0 {
                 let (fails, none) = (builder.compare_int(CompareOp::Lt, room, 0), builder.int(Scalar::I64, -1));
                 last = builder.select(fails, none, last);
@@ -133,13 +160,14 @@ impl Solver<'_> {
         [low, builder.binary(Max, high, low)]
     }
 
-    /// Whether some of a solved range is outside one of the limits on `form`, which has them on both sides.
-    fn fails(&mut self, form: &Linear, limits: &[&(Limit, i128)], range: [Value; 2]) -> Value {
+    /// Whether some of a solved range is outside one of the limits like `one`, of which there are some on each side.
+    fn fails(&mut self, one: &Limit, limits: &[&(Limit, i128)], range: [Value; 2]) -> Value {
         let [least, greatest] = [(false, Max), (true, Min)].map(|(is_upper, tighter)| {
-            let side = limits.iter().filter(|(limit, _)| limit.form == *form && limit.is_upper == is_upper);
+            let side = limits.iter().filter(|(limit, _)| limit.is_like(one) && limit.is_upper == is_upper);
             let bounds: Values = side.map(|(limit, margin)| self.bound(limit, *margin)).collect();
             bounds.into_iter().reduce(|a, b| self.builder.binary(tighter, a, b)).expect("a limit on each side")
         });
+        let (form, applies) = (&one.form, self.applies(one));
         let (offset, builder) = (self.offset(form), &mut self.builder);
         let [first, end] = range.map(|index| builder.cast(index, Scalar::I64));
         let last = builder.binary_int(Sub, end, 1);
@@ -150,7 +178,16 @@ impl Solver<'_> {
         let count = builder.binary_int(Add, count, 1);
         let (count, above) = (builder.binary_int(Max, count, 0), builder.binary(Sub, offset, least));
         let [count, above] = [count, above].map(|value| builder.cast(value, Scalar::U64));
-        builder.compare(CompareOp::Le, count, above)
+        let is_outside = builder.compare(CompareOp::Le, count, above);
+        builder.binary(And, applies, is_outside)
+    }
+
+    fn applies(&mut self, limit: &Limit) -> Value {
+        limit.path.iter().fold(self.builder.constant(Scalar::Bool, 1), |all, &(condition, outcome)| {
+            let holds = self.forms.invariant(&mut self.builder, condition, &self.params);
+            let is_taken = if outcome { holds } else { self.builder.unary(UnaryOp::Not, holds) };
+            self.builder.binary(And, all, is_taken)
+        })
     }
 
     /// What `form` is for index 0.

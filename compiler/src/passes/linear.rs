@@ -51,6 +51,8 @@ pub struct Forms<'a> {
     /// A position among its parameters.
     pub index: usize,
     invariants: EntitySet<Value>,
+    /// The conditions whose outcome is assumed, which makes them invariants too.
+    assumed: FxHashMap<Value, bool>,
     forms: SecondaryMap<Value, Option<Linear>>,
     /// The least and the greatest value of each loop counter that may be a term.
     counters: FxHashMap<Value, [Linear; 2]>,
@@ -63,6 +65,7 @@ impl<'a> Forms<'a> {
             source,
             index,
             invariants: EntitySet::new(),
+            assumed: FxHashMap::default(),
             forms: SecondaryMap::new(),
             counters: FxHashMap::default(),
         };
@@ -132,6 +135,11 @@ impl<'a> Forms<'a> {
         Some(extremes)
     }
 
+    pub fn assume(&mut self, condition: Value, holds: bool) {
+        self.invariants.insert(condition);
+        self.assumed.insert(condition, holds);
+    }
+
     /// Notes that `to` equals `from`.
     pub fn copy(&mut self, from: Value, to: Value) {
         self.forms[to] = self.get(from);
@@ -196,6 +204,7 @@ impl<'a> Forms<'a> {
             self.source.body.params.iter().copied().zip(params.iter().copied()).collect();
         let mut pending = vec![value];
         while let Some(&next) = pending.last() {
+            copies.extend(self.assumed.get(&next).map(|&holds| (next, builder.constant(Scalar::Bool, holds.into()))));
             if copies.contains_key(&next) {
                 pending.pop();
                 continue;

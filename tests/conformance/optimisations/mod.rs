@@ -2,6 +2,7 @@
 
 mod arithmetic;
 mod indices;
+mod inner_loops;
 mod memory;
 mod reductions;
 mod rows;

@@ -142,3 +142,59 @@ fn a_row_that_a_check_cuts_short_is_still_solved_for() {
     faults!(copy(&[0; 499], 100, 5, 0, &mut [1; 500]));
     faults!(copy(&[0; 500], 100, 5, 1, &mut [1; 500]));
 }
+
+#[test]
+fn what_a_round_stores_is_carried_to_the_next() {
+    #[kernel]
+    fn both_ways(x: &[f32], length: usize, rows: usize, up: &mut [f32], down: &mut [f32]) {
+        for row in parallel(0..rows) {
+            for k in 1..length {
+                up[row * length + k] = 0.5 * up[row * length + k - 1] + x[row * length + k];
+            }
+        }
+        for row in parallel(0..rows) {
+            for k in (1..length).rev() {
+                down[row * length + k - 1] = x[row * length + k] - down[row * length + k];
+            }
+        }
+    }
+    assert_never(both_ways::explain, &[Kind::Scatter, Kind::ScalarStore, Kind::ScalarLoop]);
+    for (rows, length) in SHAPES {
+        let (mut up, mut down) = (floats(rows * length), floats(rows * length));
+        agree!(both_ways(&*floats(rows * length), length, rows) => up, down);
+    }
+}
+
+#[test]
+fn a_short_row_is_transposed_once_for_all_the_passes_over_it() {
+    #[kernel]
+    fn distances(points: &[f32], centres: &[f32], length: usize, out: &mut [f32]) {
+        for i in parallel(0..out.len()) {
+            let mut least = f32::MAX;
+            for centre in 0..centres.len() / length.max(1) {
+                let gaps = (0..length).map(|k| (points[i * length + k] - centres[centre * length + k]).abs());
+                least = least.min(gaps.sum());
+            }
+            out[i] = least;
+        }
+    }
+    assert_instructions(distances::explain, &["vpcmpeqd"], &["gather"]);
+    for (rows, length) in SHAPES {
+        let mut out = Unaligned::filled(rows, 0.0);
+        agree!(distances(&*floats(rows * length), &*floats(3 * length), length) => out);
+    }
+}
+
+#[test]
+fn checks_under_a_branch_that_a_whole_row_takes_leave_the_row() {
+    #[kernel]
+    fn above(x: &[f32], width: usize, height: usize, out: &mut [f32]) {
+        for (row, column) in parallel((0..height, 0..width)) {
+            out[row * width + column] = if row > 0 && column > 0 { x[(row - 1) * width + column - 1] } else { 0.0 };
+        }
+    }
+    assert_never(above::explain, &[Kind::Check]);
+    let mut out = Unaligned::filled(500, 1.0);
+    agree!(above(&*floats(399), 100, 5) => out);
+    faults!(above(&[0.0; 398], 100, 5, &mut [0.0; 500]));
+}

@@ -5,7 +5,7 @@ use super::*;
 /// Up to this size, an iteration is worth a third copy for rows that end in half a gang.
 const SMALL_ITERATION: usize = 120;
 /// How many gangs repay one more for aligning them: without a loop, and with one, in which little waits for memory.
-const LEAST_ALIGNED_GANGS: [u32; 2] = [16, 256];
+const LEAST_ALIGNED_GANGS: [u32; 2] = [32, 256];
 
 impl Rows<'_, '_> {
     /// Runs the iterations from `start` to `end`. A gang that retreats breaks out of that block with its first index.

@@ -1,7 +1,10 @@
 //! The loops around an iteration: rows, gangs, and whatever does not fill a gang.
 
 mod gangs;
+mod rounds;
 mod strips;
+
+pub use rounds::Rounds;
 
 use super::{Emitter, Remarks, Variant, abi, gang::Gang, iteration::*, retreat::Retreat, vectorise::*};
 use crate::{ir::*, passes};
@@ -33,19 +36,8 @@ pub fn build(
         output.call_once(source, &block);
         loops.into_iter().rev().for_each(|(label, index)| output.builder.close_count(label, index));
     } else if let [ref outer @ .., start, end] = *bounds {
-        let mut rows = Rows {
-            output: &mut output,
-            id: Some(id),
-            source,
-            arguments,
-            start,
-            end,
-            indices: Values::new(),
-            segment: None,
-            strips,
-            strip: None,
-        };
-        rows.run(outer, variant.general);
+        Rows { id: Some(id), strips, ..Rows::new(&mut output, source, arguments, [start, end]) }
+            .run(outer, variant.general);
     } else {
         let lighter = passes::lighten_searches(source, |_| Retreat::default());
         let results = output.call_once(lighter.as_ref().unwrap_or(source), arguments);
@@ -59,19 +51,7 @@ pub fn run_threads(output: &mut Output, phase: FunctionId, counts: &[Value], arg
     let (source, start) = (&output.module.functions[phase], output.builder.int(Scalar::U64, 0));
     let (&end, outer) = counts.split_last().expect("a dimension");
     let outer: Values = outer.iter().flat_map(|&count| [start, count]).collect();
-    Rows {
-        output,
-        id: None,
-        source,
-        arguments,
-        start,
-        end,
-        indices: Values::new(),
-        segment: None,
-        strips: None,
-        strip: None,
-    }
-    .run(&outer, false);
+    Rows::new(output, source, arguments, [start, end]).run(&outer, false);
 }
 
 struct Rows<'a, 'b> {
@@ -92,7 +72,22 @@ struct Rows<'a, 'b> {
     strip: Option<strips::Strip>,
 }
 
-impl Rows<'_, '_> {
+impl<'a, 'b> Rows<'a, 'b> {
+    fn new(output: &'a mut Output<'b>, source: &'a Function, arguments: &'a [Value], [start, end]: [Value; 2]) -> Self {
+        Self {
+            output,
+            id: None,
+            source,
+            arguments,
+            start,
+            end,
+            indices: Values::new(),
+            segment: None,
+            strips: None,
+            strip: None,
+        }
+    }
+
     fn run(&mut self, bounds: &[Value], is_general: bool) {
         if is_general {
             return self.each_row(bounds, &mut |this| this.general_row(this.start, this.end));
@@ -159,7 +154,13 @@ impl Rows<'_, '_> {
     }
 
     fn prepare(&self, function: &Function, index: usize, may_guess: bool) -> (Iteration, Gang) {
-        let setting = Setting { index, is_only_index: index == 0 && self.id.is_some(), may_guess };
+        let is_dispatch = self.id.is_some();
+        let setting = Setting {
+            index,
+            is_only_index: index == 0 && is_dispatch,
+            may_guess,
+            may_look_inside: may_guess && is_dispatch,
+        };
         let longest_row = self.output.builder.known(self.end).unwrap_or(u64::MAX);
         Iteration::new(self.output.module, function, setting, self.output.emitter, longest_row)
     }
@@ -171,14 +172,16 @@ impl Rows<'_, '_> {
         self.masked_gangs(&iteration, gang, start, end, None);
     }
 
-    fn interior_row(&mut self, limits: &Function, iteration: &Iteration, gang: Gang, border: Option<&Iteration>) {
+    /// The part of the row that `iteration` may run.
+    fn interior(&mut self, limits: &Function, iteration: &Iteration) -> [Value; 2] {
         let limits = self.output.call_once(limits, &[&self.params(self.start)[..], &[self.end]].concat());
         let guard = &iteration.guard.as_ref().expect("it guesses").function;
         let holds = self.output.call_once(guard, &self.params(self.start))[0];
-        let builder = &mut self.output.builder;
-        let (low, high) = (limits[0], builder.select(holds, limits[1], limits[0]));
+        [limits[0], self.output.builder.select(holds, limits[1], limits[0])]
+    }
 
-        let done = builder.open_block();
+    fn interior_row(&mut self, limits: &Function, iteration: &Iteration, gang: Gang, border: Option<&Iteration>) {
+        let ([low, high], done) = (self.interior(limits, iteration), self.output.builder.open_block());
         if self.id.is_some() && gang.lanes > 1 {
             self.aligned_gangs(iteration, gang, low, high, done);
         } else {

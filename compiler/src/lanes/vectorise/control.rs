@@ -32,8 +32,9 @@ struct SlotKind {
 
 impl<'a> Vectoriser<'a, '_> {
     /// Runs the source's body, and gives its results.
-    pub(super) fn call(mut self) -> Vec<Lanes> {
-        let kind = |&ty: &Type| SlotKind { ty, shape: Shape::UNIFORM, interleaved: false };
+    pub(super) fn call(&mut self) -> Vec<Lanes> {
+        let shape = if self.gang.lanes > 1 { Shape::Varying } else { Shape::UNIFORM };
+        let kind = |&ty: &Type| SlotKind { ty, shape, interleaved: false };
         let results: Vec<_> = self.source.results.iter().map(kind).collect();
         let source = self.source;
         self.land(Target::Break(Label::FUNCTION), &results, |this, target| {
@@ -200,7 +201,13 @@ impl<'a> Vectoriser<'a, '_> {
         let (target, kinds) = (Target::Continue(label), self.kinds(Target::Continue(label), &body.params));
         let landing = self.prepare(target, &kinds);
         self.deliver(&landing, first, None);
+        let inner = self.retreat.and_then(|(iteration, ..)| iteration.inner.loops.get(&label));
+        let rounds = inner.and_then(|inner| self.plan_rounds(inner));
+        let variables: Vec<Variable> = landing.slots.iter().map(|slot| slot.variables[0][0]).collect();
+        // Gangs start with the first round, unless it has a border to get past.
+        rounds.iter().filter(|it| !it.inner.interior.has_borders).for_each(|it| self.run_rounds(it, &variables));
         let (own, _) = self.builder().open_loop(&[]);
+        rounds.iter().filter(|it| it.inner.interior.has_borders).for_each(|it| self.run_rounds(it, &variables));
         self.aim(Target::Break(label), Target::Break(own));
         self.aim(target, Target::Continue(own));
         let params = self.resume(&landing);

@@ -8,8 +8,7 @@ impl Vectoriser<'_, '_> {
     /// An `Assert` or an `Expect`.
     pub(super) fn check(&mut self, inst: Inst) {
         let InstData { op, operands, .. } = &self.source[inst];
-        let iteration = self.retreat.map(|(iteration, ..)| iteration);
-        if iteration.and_then(|iteration| iteration.guard.as_ref()).is_some_and(|guard| guard.covered.contains(inst)) {
+        if self.is_guarded(inst) {
             return;
         }
         let fault = if let Op::Assert(fault) = *op { Some(fault) } else { None };
@@ -32,6 +31,12 @@ impl Vectoriser<'_, '_> {
             }
             _ => self.check_lanes(&self.part(operands[0]), fail),
         }
+    }
+
+    /// Whether `inst` is a check that has been made before the row.
+    pub(super) fn is_guarded(&self, inst: Inst) -> bool {
+        let guard = self.retreat.and_then(|(iteration, ..)| iteration.guard.as_ref());
+        guard.is_some_and(|guard| guard.covered.contains(inst))
     }
 
     fn check_lanes(&mut self, condition: &Part, fail: impl Fn(&mut Self, Value)) {

@@ -13,6 +13,7 @@ mod nearby;
 mod output;
 mod position;
 mod rearrange;
+mod rounds;
 mod scattered;
 mod short_locals;
 mod strided;
@@ -73,6 +74,8 @@ struct Vectoriser<'a, 'b> {
     /// The one at hand, and those after it.
     ahead: &'a [Inst],
     windows: Vec<windows::Window>,
+    /// The loops whose walks have been given tiles.
+    tiled: EntitySet<Label>,
     tiles: Vec<tiles::Tile>,
     /// The position among those of each access's.
     walkers: FxHashMap<Inst, usize>,
@@ -113,9 +116,11 @@ impl Output<'_> {
             Some(_) => Zone::Border,
             None => Zone::Hot,
         };
-        self.remarks.add_gang(&self.builder, zone, gang.lanes);
+        if iteration.inner.loops.is_empty() {
+            self.remarks.add_gang(&self.builder, zone, gang.lanes);
+        }
         let mut vectoriser = Vectoriser::new(self, &iteration.function, &iteration.shapes, gang, zone, arguments);
-        if gang.lanes == 1 {
+        if gang.lanes == 1 && iteration.inner.loops.is_empty() {
             let first = iteration
                 .function
                 .body
@@ -129,7 +134,8 @@ impl Output<'_> {
         vectoriser.retreat = retreat.map(|label| (iteration, label, arguments[iteration.index]));
         vectoriser.mask = count.map(|count| vectoriser.first_lanes(count));
         vectoriser.first_lanes = vectoriser.mask.clone().zip(count);
-        vectoriser.call();
+        let results = vectoriser.call();
+        vectoriser.add_to_totals(&results);
     }
 }
 
@@ -147,7 +153,7 @@ impl<'a, 'b> Vectoriser<'a, 'b> {
             let Shape::Affine(step) = shapes.get(param) else { unreachable!("a varying parameter") };
             values[param] = Part::Affine(argument, step).into();
         }
-        let (iteration, uses) = (&arguments[..output.dimensions], source.use_counts());
+        let (iteration, uses) = (&arguments[..output.dimensions.min(arguments.len())], source.use_counts());
         let only_casts = find_only_casts(source, &uses);
         Self {
             interleaved: find_interleaved(output.module, source, shapes, gang),
@@ -169,6 +175,7 @@ impl<'a, 'b> Vectoriser<'a, 'b> {
             region: &[],
             ahead: &[],
             windows: Vec::new(),
+            tiled: EntitySet::new(),
             tiles: Vec::new(),
             walkers: FxHashMap::default(),
             first_lanes: None,

@@ -19,6 +19,8 @@ pub struct Output<'a> {
     /// The memories that threads share, and that it uses atomically.
     pub(super) atomics: BTreeMap<Memory, Option<Accumulator>>,
     pub(super) remarks: Remarks,
+    /// While an inner loop runs in gangs: the operation and the register of each of its totals.
+    pub(super) totals: Vec<(BinaryOp, Variable)>,
     bases: SecondaryMap<Memory, Option<Value>>,
     /// In bytes.
     sizes: SecondaryMap<Memory, Option<Value>>,
@@ -119,6 +121,7 @@ impl<'a> Output<'a> {
             frame,
             atomics,
             remarks,
+            totals: Vec::new(),
             bases,
             sizes,
             changed,

@@ -160,7 +160,9 @@ impl Vectoriser<'_, '_> {
         }
         // A later load is sure to be in bounds only if no check comes before it.
         let (behind, ahead) = self.region.split_at(self.region.len() - self.ahead.len());
-        let is_plain = |inst: &&Inst| self.source[**inst].op.is_pure() || self.source[**inst].op.access().is_some();
+        let is_plain = |&&inst: &&Inst| {
+            self.source[inst].op.is_pure() || self.source[inst].op.access().is_some() || self.is_guarded(inst)
+        };
         let near = behind.iter().rev().take(LOOK_AHEAD).chain(ahead.iter().take(LOOK_AHEAD).take_while(is_plain));
         let split = |index| match self.source.definition(index) {
             Some((Op::Binary(BinaryOp::Add), &[root, ahead])) if let Some(bits) = self.source.constant(ahead) => {

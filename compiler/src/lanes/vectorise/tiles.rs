@@ -18,16 +18,32 @@ pub struct Tile {
     starts: Pointer,
     /// How many of those have been walked over.
     used: Variable,
+    /// Whether it may still hold the bytes when its loop starts again, as for each centre that a point is compared with.
+    is_kept: bool,
     /// Where this round's element is among them, once the round has got to it.
     at: Option<Value>,
 }
 
 impl Vectoriser<'_, '_> {
-    /// Gives a tile to each walk of a loop that is about to start.
+    /// Empties the tiles of a loop that is about to start. An outermost one makes them, for the loops in it too.
     pub(super) fn start_walks(&mut self, data: &InstData) {
         if self.gang.lanes == 1 || self.output.variant.huge {
             return;
         }
+        if !self.tiled.contains(data.op.label().expect("a loop")) {
+            self.make_tiles(data, false);
+            let source = self.source;
+            source.walk(&data.regions[0].insts, &mut |_, inner| self.make_tiles(inner, true));
+        }
+        let all = self.output.builder.int(U64, self.gang.register_bytes);
+        for position in data.regions[0].insts.iter().filter_map(|inst| self.walkers.get(inst)) {
+            self.output.builder.set(self.tiles[*position].used, all);
+        }
+    }
+
+    fn make_tiles(&mut self, data: &InstData, is_inner: bool) {
+        let Op::Loop(label) = data.op else { return };
+        self.tiled.insert(label);
         let (size, lanes) = (self.gang.register_bytes, self.gang.lanes);
         for walk in find_walks(self.source, self.shapes, data) {
             let (place, word) = (self.element_of(&walk), self.accessed(walk.accesses[0]).scalar.bytes().max(4));
@@ -43,11 +59,14 @@ impl Vectoriser<'_, '_> {
                 && lanes >= self.gang.per_register(word);
             if is_possible {
                 let (rows, starts) = (self.output.reserve(size * lanes), self.output.reserve(4 * lanes));
-                let builder = &mut self.output.builder;
-                let (used, all) = (builder.declare(builder.depth(), U64, None), builder.int(U64, size));
-                builder.set(used, all);
+                let (is_kept, builder) = (is_inner && self.output.is_fixed(place.memory), &mut self.output.builder);
+                let (used, nowhere) = (builder.declare(builder.depth(), U64, None), builder.int(U32, 1u32 << 31));
+                if is_kept {
+                    let nowhere = self.registers(&Part::uniform(nowhere));
+                    self.store_row(starts, &nowhere, &None);
+                }
                 self.walkers.extend(walk.accesses.iter().map(|&inst| (inst, self.tiles.len())));
-                self.tiles.push(Tile { walk, word: Scalar::int(word, false), rows, starts, used, at: None });
+                self.tiles.push(Tile { walk, word: Scalar::int(word, false), rows, starts, used, is_kept, at: None });
             }
         }
     }
@@ -104,14 +123,26 @@ impl Vectoriser<'_, '_> {
         let is_spent = builder.compare_int(CompareOp::Eq, used, size);
         let label = builder.open_if(is_spent);
         builder.set(tile.used, zero);
+        let old = tile.is_kept.then(|| Part::Varying(self.load_row(tile.starts, U32, &None, None)));
         let are_inside = self.find_windows(place, if tile.walk.is_backwards { -last } else { 0 }, size, tile.starts);
+        if let Some(old) = old {
+            let new = Part::Varying(self.load_row(tile.starts, U32, &None, None));
+            let are_same = Part::Varying(self.varying(&Op::Compare(CompareOp::Eq), &[&old, &new], Bool));
+            let mask = self.mask.take();
+            let are_same = self.holds_in_all(&are_same);
+            self.mask = mask;
+            self.builder().exit_if(are_same, Target::Break(label), &[]);
+        }
         let loads = tile.walk.accesses.iter().filter(|&&inst| matches!(self.source[inst].op, Op::Load(_)));
         if let Some(narrowest) = loads.map(|&inst| self.accessed(inst).scalar).min_by_key(|scalar| scalar.bytes()) {
             let label = self.builder().open_if(are_inside);
             self.fill(tile, place);
             self.builder().break_to(label, &[]);
             self.builder().open_else();
+            // A lane that is off now may be on while the tile is kept.
+            let mask = self.mask.take();
             self.copy_windows_by_lanes(place, tile.starts, narrowest, size, tile.rows);
+            self.mask = mask;
             self.builder().break_to(label, &[]);
             self.builder().close();
         }
