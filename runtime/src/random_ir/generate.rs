@@ -44,9 +44,19 @@ pub fn bits(random: &mut Rng, scalar: Scalar) -> u64 {
     }
 }
 
+/// Whether the kernel's iterations are its rows, rather than its cells.
+fn has_rows(seed: u64) -> bool {
+    seed % 3 == 2
+}
+
+/// The rows and columns to launch the kernel with.
+pub fn sizes(seed: u64) -> [[u64; 2]; 3] {
+    if has_rows(seed) { [[19, 3], [70, 37], [3, 141]] } else { [[1, 3], [2, 64], [2, 141]] }
+}
+
 pub fn module(seed: u64) -> Module {
     let mut random = Rng::with_seed(seed);
-    let (mut memories, interleaves) = (PrimaryMap::new(), random.bool());
+    let (mut memories, interleaves) = (PrimaryMap::new(), random.bool() && (!has_rows(seed) || random.u8(0..3) == 0));
     for (slice, scalar) in (0..).zip(SCALARS.repeat(2)) {
         let writable = slice as usize >= SCALARS.len();
         let scalars =
@@ -64,7 +74,7 @@ pub fn module(seed: u64) -> Module {
     let [rows, columns, len] = [(); 3].map(|()| builder.parameter(U64));
     let uniforms = SCALARS.map(|scalar| builder.parameter(scalar));
     let zero = builder.int(U64, 0);
-    let (label, indices) = builder.open_parallel(&[zero, rows, zero, columns]);
+    let (label, indices) = builder.open_parallel(&[zero, rows, zero, columns][..if has_rows(seed) { 2 } else { 4 }]);
     let (row, count) = (builder.binary(Mul, indices[0], columns), builder.binary(Mul, rows, columns));
     let targets = vec![Target::Break(label)];
     let mut generator = Generator {
@@ -73,7 +83,7 @@ pub fn module(seed: u64) -> Module {
         palette,
         uniforms,
         row,
-        column: indices[1],
+        column: indices[indices.len() - 1],
         columns,
         count,
         len,
@@ -83,7 +93,11 @@ pub fn module(seed: u64) -> Module {
         counters: Vec::new(),
         targets,
     };
-    generator.body();
+    if has_rows(seed) {
+        generator.loops_along_row()
+    } else {
+        generator.body()
+    }
     let mut builder = generator.builder;
     builder.break_to(label, &[]);
     builder.close();
@@ -228,7 +242,7 @@ impl Generator {
     }
 
     /// One of the iteration's own places in an output, whose lanes follow one another if it is a vector's.
-    fn owned(&mut self, ty: Type) -> (Access, Value) {
+    pub fn owned(&mut self, ty: Type) -> (Access, Value) {
         let (memory, bytes) = (Memory::new(SCALARS.len() + position(ty.scalar)), ty.scalar.bytes());
         let iteration = self.builder.binary(Add, self.row, self.column);
         if self.interleaves {
@@ -249,7 +263,7 @@ impl Generator {
         }
     }
 
-    fn condition(&mut self, depth: u32) -> Value {
+    pub fn condition(&mut self, depth: u32) -> Value {
         self.comparison(1, depth)
     }
 
@@ -336,7 +350,12 @@ impl Generator {
         let op = self.random.choice(all.into_iter().filter(|op| op.accepts(ty.scalar)).collect::<Vec<_>>()).unwrap();
         let (a, b) = (self.expression(ty, depth), self.expression(ty, depth));
         let result = self.builder.binary(op, a, b);
-        // Either zero may be the least of two, and adding zero makes both the same.
+        self.without_negative_zero(result, op)
+    }
+
+    /// Either zero may be the least of two, and adding zero makes both the same.
+    pub fn without_negative_zero(&mut self, result: Value, op: BinaryOp) -> Value {
+        let ty = self.builder.ty(result);
         let zero = self.builder.constant(ty, 0);
         if ty.scalar.is_float() && matches!(op, Min | Max) { self.builder.binary(Add, result, zero) } else { result }
     }

@@ -3,6 +3,7 @@
 mod generate;
 mod guarded;
 mod indices;
+mod rows;
 
 use crate::{Device, Error, cpu::Cpu, slice::Slice};
 use generate::{Layout, SCALARS};
@@ -39,13 +40,13 @@ fn launch(device: &Device, seed: u64, module: &Module, [rows, columns]: [u64; 2]
 
 #[test]
 fn machine_code_does_what_the_interpreter_does() {
-    let seeds = std::env::var("LANECAST_SEEDS").unwrap_or("0..12".into());
+    let seeds = std::env::var("LANECAST_SEEDS").unwrap_or("0..18".into());
     let (start, end) = seeds.split_once("..").expect("START..END");
     let (mut launches, mut faults) = (0, 0);
     for seed in start.parse().unwrap()..end.parse().unwrap() {
         let (module, check) = (generate::module(seed), Device::open("check").unwrap());
         let devices: Vec<Device> = Cpu::NAMES.iter().filter_map(|name| Device::open(name).ok()).collect();
-        for size in [[1, 3], [2, 64], [2, 141]] {
+        for size in generate::sizes(seed) {
             let expected = launch(&check, seed, &module, size);
             (launches, faults) = (launches + 1, faults + u32::from(expected.is_err()));
             for device in &devices {
