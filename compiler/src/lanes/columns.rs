@@ -8,8 +8,8 @@ use crate::{ir::*, passes::Rounds};
 
 /// The most registers for each value. Half as many do where even these would not span a row of words.
 const MOST_REGISTERS: u32 = 8;
-/// The most for all that the loop carries. Where they are all that there are, a few wait on the stack.
-const MOST_CARRIED: u32 = 16;
+/// The most for all that the loop carries. More would leave AVX2 none to work in.
+const MOST_CARRIED: u32 = 12;
 /// The most instructions in a round.
 const LONGEST_ROUND: usize = 48;
 

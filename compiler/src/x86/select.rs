@@ -166,7 +166,7 @@ impl BlockSink for Selector<'_> {
             let code = tables::moves(self.isa, self.isa.register_bytes())[0];
             vectors.iter_mut().for_each(|register| **register = self.emit(VECTOR, code, &[whole(**register)]));
         }
-        self.end(Group::new([], &[], Role::Jump(arguments.into())), &[block]);
+        self.end(Group::new([], &[], Role::Jump(arguments)), &[block]);
     }
 
     fn branch(&mut self, condition: Value, yes: Block, no: Block) {

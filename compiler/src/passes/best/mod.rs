@@ -13,11 +13,13 @@ use crate::{ir::*, lanes::retreat::Retreat};
 /// How many choices deep a parameter is looked for.
 const DEEPEST_CHOICE: u32 = 4;
 
+type Step<'a> = &'a dyn Fn(&Function) -> Option<Function>;
+
 /// Gives `None` if nothing changes. `retreat_of` says where a function may guess.
 pub fn lighten_searches(source: &Function, retreat_of: impl Fn(&Function) -> Retreat) -> Option<Function> {
     let carry_less = |function: &Function| carried::carry_less(function, &retreat_of);
     // Each of the first three leaves plainer choices for the next.
-    let steps: [&dyn Fn(&Function) -> Option<Function>; 4] =
+    let steps: [Step; 4] =
         [&signs::compare_bits, &first_round::peel_first_rounds, &branches::flatten_choices, &carry_less];
     let steps = source.has_loop().then_some(steps)?;
     steps.into_iter().fold(None, |changed, step| step(changed.as_ref().unwrap_or(source)).or(changed))
