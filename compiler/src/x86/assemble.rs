@@ -1,6 +1,6 @@
 //! Allocates registers, lays the blocks out and encodes them, after the pool of constants.
 
-use super::{X86, machine::*, tables};
+use super::{machine::*, parts::Parts};
 use crate::lanes::{MachineCode, blocks::Heat};
 use iced_x86::{Code, Code::*, Encoder, Instruction, OpKind, Register};
 use regalloc2::{Allocation, Block, Edit, Function, InstOrEdit, MachineEnv, PReg, PRegSet, RegallocOptions, VReg};
@@ -10,8 +10,25 @@ const PAGE_BYTES: i32 = 4096;
 /// The most instructions in a loop's test that is copied to its end.
 const SHORT_TEST: usize = 12;
 
-pub fn assemble(function: &MachineFunction, isa: X86) -> MachineCode {
-    let vectors = register_set(VECTOR, 0..isa.registers() as usize);
+pub fn assemble(Parts { parts, home_bytes }: &Parts, pool: Vec<u8>) -> MachineCode {
+    let allocated = allocate(parts);
+    let (mut encoder, entry, (jumps, departures)) = (Encoder::new(64), pool.len(), Default::default());
+    encoder.set_buffer(pool);
+    let (function, home_bytes) = (&parts[0], *home_bytes);
+    let mut assembler =
+        Assembler { function, allocated: &allocated[0], home_bytes, encoder, position: entry, jumps, departures };
+    assembler.prologue(allocated.iter().map(|part| part.num_spillslots).max().expect("a part"));
+    let starts = parts.iter().zip(&allocated).map(|part| {
+        (assembler.function, assembler.allocated) = part;
+        assembler.blocks()
+    });
+    let (starts, departures): (Vec<usize>, _) = (starts.collect(), std::mem::take(&mut assembler.departures));
+    assembler.patch(departures.into_iter().map(|(end, part)| (end, starts[part])));
+    MachineCode { bytes: assembler.encoder.take_buffer(), entry }
+}
+
+fn allocate(parts: &[MachineFunction]) -> Vec<regalloc2::Output> {
+    let vectors = register_set(VECTOR, 0..parts[0].isa.registers() as usize);
     let machine = MachineEnv {
         // Mask register 0 cannot be run under.
         preferred_regs_by_class: [register_set(GENERAL, CALLER_SAVED), vectors, register_set(MASK, 1..8)],
@@ -20,14 +37,13 @@ pub fn assemble(function: &MachineFunction, isa: X86) -> MachineCode {
         fixed_stack_slots: Vec::new(),
     };
     let options = RegallocOptions { validate_ssa: cfg!(debug_assertions), ..RegallocOptions::default() };
-    let allocated =
-        regalloc2::run(function, &machine, &options).unwrap_or_else(|error| panic!("register allocation: {error}"));
-    let mut encoder = Encoder::new(64);
-    encoder.set_buffer(function.pool.clone());
-    let mut assembler =
-        Assembler { function, allocated: &allocated, isa, encoder, position: function.pool.len(), jumps: Vec::new() };
-    assembler.prologue();
-    MachineCode { bytes: assembler.blocks(), entry: function.pool.len() }
+    let mut context = regalloc2::Ctx::default();
+    let allocated = parts.iter().map(|part| {
+        let outcome = regalloc2::run_with_ctx(part, &machine, &options, &mut context);
+        outcome.unwrap_or_else(|error| panic!("register allocation: {error}"));
+        std::mem::take(&mut context.output)
+    });
+    allocated.collect()
 }
 
 /// An operand, with its registers chosen.
@@ -49,13 +65,17 @@ const RSP: Place = Place::Register(Register::RSP);
 const RBP: Place = Place::Register(Register::RBP);
 
 struct Assembler<'a> {
+    /// The part at hand.
     function: &'a MachineFunction,
     allocated: &'a regalloc2::Output,
-    isa: X86,
+    /// The homes come first in the stack frame, and then the spills.
+    home_bytes: u32,
     encoder: Encoder,
     position: usize,
     /// The end of each jump, and where it goes.
     jumps: Vec<(usize, Block)>,
+    /// The same for those that go to a part.
+    departures: Vec<(usize, usize)>,
 }
 
 impl Assembler<'_> {
@@ -63,11 +83,11 @@ impl Assembler<'_> {
         CALLEE_SAVED.map(|number| Place::Register(Register::RAX + number as u32))
     }
 
-    fn prologue(&mut self) {
+    fn prologue(&mut self, spill_slots: usize) {
         self.saved_registers().into_iter().chain([RBP]).for_each(|register| self.encode(Push_r64, &[register]));
         self.encode(Mov_r64_rm64, &[RBP, RSP]);
         self.encode(And_rm64_imm32, &[RSP, Place::Immediate(-64)]);
-        let mut left = (8 * self.allocated.num_spillslots).next_multiple_of(64) as i32;
+        let mut left = (self.home_bytes as usize + 8 * spill_slots).next_multiple_of(64) as i32;
         while left > 0 {
             self.encode(Sub_rm64_imm32, &[RSP, Place::Immediate(left.min(PAGE_BYTES / 2).into())]);
             self.encode(Mov_rm64_r64, &[Place::at(Register::RSP, 0), RBP]);
@@ -99,7 +119,8 @@ impl Assembler<'_> {
             && self.allocated.block_insts_and_edits(self.function, block).nth(SHORT_TEST).is_none()
     }
 
-    fn blocks(mut self) -> Vec<u8> {
+    /// Adds the part at hand, and gives where it is entered.
+    fn blocks(&mut self) -> usize {
         let blocks = (0..self.function.blocks.len()).map(Block::new);
         let mut layout: Vec<Block> = blocks.filter(|&block| self.destination(block) == block).collect();
         layout.sort_by_key(|block| std::cmp::Reverse::<Heat>(self.function.blocks[block.index()].heat));
@@ -114,11 +135,18 @@ impl Assembler<'_> {
             starts[block.index()] = self.position;
             self.block(block, layout.get(position + 1).copied());
         }
+        let jumps = std::mem::take(&mut self.jumps);
+        self.patch(jumps.into_iter().map(|(end, target)| (end, starts[target.index()])));
+        starts[self.destination(Block::new(0)).index()]
+    }
+
+    /// Aims the jump that ends at each first position at the second.
+    fn patch(&mut self, jumps: impl Iterator<Item = (usize, usize)>) {
         let mut bytes = self.encoder.take_buffer();
-        for (end, target) in self.jumps {
-            bytes[end - 4..end].copy_from_slice(&(starts[target.index()] as i32 - end as i32).to_le_bytes());
+        for (end, target) in jumps {
+            bytes[end - 4..end].copy_from_slice(&(target as i32 - end as i32).to_le_bytes());
         }
-        bytes
+        self.encoder.set_buffer(bytes);
     }
 
     /// Whether `head` starts a loop that is innermost, and not cold.
@@ -175,6 +203,10 @@ impl Assembler<'_> {
                     successor(self, 1 - taken)
                 }
                 Role::Return => return self.epilogue(),
+                Role::Leave(part) => {
+                    self.append_jump(Jmp_rel32_64);
+                    return self.departures.push((self.position, part));
+                }
                 _ => continue,
             };
             if Some(last) != next {
@@ -184,11 +216,7 @@ impl Assembler<'_> {
     }
 
     fn copy(&mut self, from: Allocation, to: Allocation) {
-        let [load, store] = match from.as_reg().or(to.as_reg()).expect("a register").class() {
-            GENERAL => [Mov_r64_rm64, Mov_rm64_r64],
-            VECTOR => tables::moves(self.isa, self.isa.register_bytes()),
-            MASK => [VEX_Kmovq_kr_km64, VEX_Kmovq_m64_kr],
-        };
+        let [load, store] = self.function.moves(from.as_reg().or(to.as_reg()).expect("a register").class());
         self.encode(if to.is_reg() { load } else { store }, &[self.place(to, WHOLE), self.place(from, WHOLE)]);
     }
 
@@ -196,7 +224,7 @@ impl Assembler<'_> {
         let register = allocation.as_reg().expect("a register");
         let number = register.hw_enc() as u32;
         number
-            + match (register.class(), bytes.min(self.isa.register_bytes())) {
+            + match (register.class(), bytes.min(self.function.isa.register_bytes())) {
                 // iced lists AH to BH after the first four.
                 (GENERAL, 1) => Register::AL + if number < 4 { 0 } else { 4 },
                 (GENERAL, 2) => Register::AX,
@@ -211,7 +239,7 @@ impl Assembler<'_> {
 
     fn place(&self, allocation: Allocation, bytes: u32) -> Place {
         match allocation.as_stack() {
-            Some(slot) => Place::at(Register::RSP, 8 * slot.index() as i64),
+            Some(slot) => Place::at(Register::RSP, i64::from(self.home_bytes) + 8 * slot.index() as i64),
             None => Place::Register(self.register(allocation, bytes)),
         }
     }
@@ -229,6 +257,7 @@ impl Assembler<'_> {
             },
             // iced takes the address itself, and works out the distance.
             Arg::Pool(offset) => Place::at(Register::RIP, offset.into()),
+            Arg::Home(offset) => Place::at(Register::RSP, offset.into()),
             Arg::Immediate(value) => Place::Immediate(value),
             Arg::Under { mask, zeroing } => Place::Under(whole(mask), zeroing),
         }
@@ -265,8 +294,13 @@ impl Assembler<'_> {
     }
 
     fn jump(&mut self, code: Code, target: Block) {
-        self.append(&Instruction::with_branch(code, 0).expect("a near branch"));
+        self.append_jump(code);
         self.jumps.push((self.position, target));
+    }
+
+    /// Adds a jump that is yet to be aimed.
+    fn append_jump(&mut self, code: Code) {
+        self.append(&Instruction::with_branch(code, 0).expect("a near branch"));
     }
 
     fn append(&mut self, instruction: &Instruction) {

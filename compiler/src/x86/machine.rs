@@ -1,8 +1,9 @@
 //! Machine instructions on virtual registers, in the form that regalloc2 reads.
 
+use super::{X86, tables};
 use crate::lanes::blocks::Heat;
 use iced_x86::Code;
-use regalloc2::{Block, Inst, InstRange, Operand, PReg, PRegSet, RegClass, VReg};
+use regalloc2::{Block, Inst, InstRange, Operand, OperandKind, PReg, PRegSet, RegClass, VReg};
 use smallvec::SmallVec;
 
 pub const GENERAL: RegClass = RegClass::Int;
@@ -38,6 +39,8 @@ pub enum Arg {
     },
     /// The constant at this offset in the pool.
     Pool(u32),
+    /// The home at this offset in the stack frame. See [`super::parts`].
+    Home(u32),
     Immediate(i64),
     /// No operand, but the mask that the instruction runs under. Lanes that are off are zeroed, or else kept.
     Under {
@@ -68,6 +71,8 @@ pub enum Role {
     /// Sets the flags, and goes to the first successor by the first conditional jump, or to the second by the second.
     Branch([Code; 2]),
     Return,
+    /// Goes to this part of the function.
+    Leave(usize),
 }
 
 /// Steps that the allocator sees as one instruction, so that nothing comes between them.
@@ -101,10 +106,41 @@ impl Group {
                     let position = operands.iter().position(|operand| operand.vreg() == old).expect("just added");
                     operands.push(Operand::reg_reuse_def(new, position));
                 }
-                Arg::Pool(_) | Arg::Immediate(_) => {}
+                Arg::Pool(_) | Arg::Home(_) | Arg::Immediate(_) => {}
             }
         }
         group
+    }
+
+    /// The registers that it writes.
+    pub fn defined(&self) -> impl Iterator<Item = VReg> {
+        self.operands.iter().filter(|operand| operand.kind() == OperandKind::Def).map(|operand| operand.vreg())
+    }
+
+    /// Those, and the ones that it reads or passes on.
+    pub fn registers(&self) -> impl Iterator<Item = VReg> {
+        let passed = if let Role::Jump(arguments) = &self.role { &arguments[..] } else { &[] };
+        self.operands.iter().map(|operand| operand.vreg()).chain(passed.iter().copied())
+    }
+
+    /// Lets `rename` change each mention of a register.
+    pub fn rename(&mut self, mut rename: impl FnMut(&mut VReg)) {
+        for operand in &mut self.operands {
+            let mut register = operand.vreg();
+            rename(&mut register);
+            *operand = Operand::new(register, operand.constraint(), operand.kind(), operand.pos());
+        }
+        for arg in self.steps.iter_mut().flat_map(|step| &mut step.args) {
+            match arg {
+                Arg::Write(it, _) | Arg::Read(it, _) | Arg::Any(it) | Arg::Under { mask: it, .. } => rename(it),
+                Arg::Overwrite(new, old) => [new, old].into_iter().for_each(&mut rename),
+                Arg::At { base, index, .. } => [base].into_iter().chain(index).for_each(&mut rename),
+                Arg::Pool(_) | Arg::Home(_) | Arg::Immediate(_) => {}
+            }
+        }
+        if let Role::Jump(arguments) = &mut self.role {
+            arguments.iter_mut().for_each(rename);
+        }
     }
 }
 
@@ -121,9 +157,37 @@ pub struct MachineFunction {
     pub groups: Vec<Group>,
     pub blocks: Vec<BasicBlock>,
     pub registers: usize,
-    pub register_bytes: u32,
-    /// Constants, each as long as a vector register.
-    pub pool: Vec<u8>,
+    pub isa: X86,
+}
+
+impl MachineFunction {
+    pub fn new(isa: X86) -> Self {
+        Self { groups: Vec::new(), blocks: Vec::new(), registers: 0, isa }
+    }
+
+    /// Adds a block, which gets the groups that are added next.
+    pub fn start_block(&mut self, params: Vec<VReg>, heat: Heat) {
+        let (first_group, (successors, predecessors)) = (self.groups.len(), Default::default());
+        self.blocks.push(BasicBlock { params, first_group, successors, predecessors, heat });
+    }
+
+    /// Gives each block its predecessors, once all have their successors.
+    pub fn link_blocks(&mut self) {
+        for block in 0..self.blocks.len() {
+            for successor in self.blocks[block].successors.clone() {
+                self.blocks[successor.index()].predecessors.push(Block::new(block));
+            }
+        }
+    }
+
+    /// The instructions that load and store a whole register of `class`.
+    pub fn moves(&self, class: RegClass) -> [Code; 2] {
+        match class {
+            GENERAL => [Code::Mov_r64_rm64, Code::Mov_rm64_r64],
+            VECTOR => tables::moves(self.isa, self.isa.register_bytes()),
+            MASK => [Code::VEX_Kmovq_kr_km64, Code::VEX_Kmovq_m64_kr],
+        }
+    }
 }
 
 /// The registers of `class` with these numbers.
@@ -166,7 +230,7 @@ impl regalloc2::Function for MachineFunction {
     }
 
     fn is_ret(&self, inst: Inst) -> bool {
-        self.groups[inst.index()].role == Role::Return
+        matches!(self.groups[inst.index()].role, Role::Return | Role::Leave(_))
     }
 
     fn is_branch(&self, inst: Inst) -> bool {
@@ -198,6 +262,6 @@ impl regalloc2::Function for MachineFunction {
 
     /// In words.
     fn spillslot_size(&self, class: RegClass) -> usize {
-        if class == VECTOR { self.register_bytes as usize / 8 } else { 1 }
+        if class == VECTOR { self.isa.register_bytes() as usize / 8 } else { 1 }
     }
 }

@@ -11,6 +11,7 @@ mod listing;
 mod machine;
 mod masks;
 mod memory;
+mod parts;
 mod scalar;
 mod select;
 mod shuffle;
@@ -99,7 +100,8 @@ impl Emitter for Processor {
     }
 
     fn emit(&self, function: &Function) -> Result<MachineCode, Unsupported> {
-        Ok(assemble::assemble(&select::select(*self, function), self.isa))
+        let (selected, pool) = select::select(*self, function);
+        Ok(assemble::assemble(&parts::split(selected), pool))
     }
 
     fn listing(&self, function: &Function) -> Result<String, Unsupported> {

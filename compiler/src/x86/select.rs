@@ -2,12 +2,12 @@
 //!
 //! A pattern may look through the instructions that define its operands. Those that end up unused are dropped.
 
-use super::{Processor, X86, machine::*, tables};
+use super::{Processor, X86, machine::*, parts::PART_GROUPS, tables};
 use crate::ir::*;
 use crate::lanes::blocks::{BlockSink, Heat, flatten};
 use cranelift_entity::SecondaryMap;
 use iced_x86::Code;
-use regalloc2::{Block, Operand, OperandKind, RegClass, VReg};
+use regalloc2::{Block, Operand, RegClass, VReg};
 use rustc_hash::FxHashMap;
 use std::collections::BTreeMap;
 
@@ -19,7 +19,8 @@ const SHORT_LOOP: (usize, u32) = (160, 3);
 /// A vector from outside a short loop that this many of its instructions use is worth a register there.
 const BUSY_INVARIANT: u32 = 8;
 
-pub fn select(Processor { isa, has_vbmi }: Processor, source: &Function) -> MachineFunction {
+/// Gives the pool too: constants, each as long as a vector register.
+pub fn select(Processor { isa, has_vbmi }: Processor, source: &Function) -> (MachineFunction, Vec<u8>) {
     let (values, blocks, order, pool, pooled, recent, last_read) = Default::default();
     let mut selector = Selector {
         isa,
@@ -119,6 +120,13 @@ impl BlockSink for Selector<'_> {
     }
 
     fn inst(&mut self, data: &InstData) {
+        // Parts are cut only between blocks.
+        if self.current().1.len() >= PART_GROUPS {
+            let heat = self.current().0.heat;
+            let rest = self.block(&[], heat);
+            self.jump(rest, &[]);
+            self.start(rest);
+        }
         let ty = data.results.first().map(|&result| self.source.ty(result));
         if data.op.has_effect() {
             self.loads.clear();
@@ -190,7 +198,7 @@ impl Selector<'_> {
         self.current().0.successors = successors.into();
     }
 
-    fn into_function(self) -> MachineFunction {
+    fn into_function(self) -> (MachineFunction, Vec<u8>) {
         let mut numbers = vec![Block::invalid(); self.blocks.len()];
         self.order.iter().enumerate().for_each(|(position, &made)| numbers[made] = Block::new(position));
         let mut started: Vec<_> =
@@ -202,12 +210,8 @@ impl Selector<'_> {
         for ((_, groups), _) in started.iter_mut().rev() {
             groups.reverse();
             groups.retain(|group| {
-                let defines_used =
-                    |operand: &Operand| operand.kind() == OperandKind::Def && is_used[operand.vreg().vreg()];
-                let is_needed = group.role != Role::Compute || group.operands.iter().any(defines_used);
-                let passed = if let Role::Jump(arguments) = &group.role { &arguments[..] } else { &[] };
-                let used = group.operands.iter().map(|operand| operand.vreg()).chain(passed.iter().copied());
-                used.filter(|_| is_needed).for_each(|register| is_used[register.vreg()] = true);
+                let is_needed = group.role != Role::Compute || group.defined().any(|register| is_used[register.vreg()]);
+                group.registers().filter(|_| is_needed).for_each(|register| is_used[register.vreg()] = true);
                 is_needed
             });
         }
@@ -219,20 +223,9 @@ impl Selector<'_> {
             blocks.push(BasicBlock { first_group: groups.len(), successors, ..block });
             groups.extend(reversed.into_iter().rev());
         }
-        for block in 0..blocks.len() {
-            blocks[block]
-                .successors
-                .clone()
-                .iter()
-                .for_each(|successor| blocks[successor.index()].predecessors.push(Block::new(block)));
-        }
-        MachineFunction {
-            groups,
-            blocks,
-            registers: self.registers,
-            register_bytes: self.isa.register_bytes(),
-            pool: self.pool,
-        }
+        let mut function = MachineFunction { groups, blocks, registers: self.registers, isa: self.isa };
+        function.link_blocks();
+        (function, self.pool)
     }
 
     pub fn class(&self, ty: Type) -> RegClass {

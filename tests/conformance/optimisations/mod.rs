@@ -3,6 +3,7 @@
 mod arithmetic;
 mod indices;
 mod inner_loops;
+mod large;
 mod memory;
 mod reductions;
 mod rows;
