@@ -210,6 +210,7 @@ fn a_gpu_with_no_wide_atomics_refuses_them() {
     let features = wgsl::Features {
         int16: true,
         int16_arithmetic: false,
+        int64: true,
         float64: true,
         atomic64: false,
         atomic_float_add: false,

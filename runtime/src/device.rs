@@ -2,7 +2,7 @@
 
 use crate::backend::{Backend, Executable};
 #[cfg(feature = "gpu")]
-use crate::gpu::{Gpu, Software};
+use crate::gpu::{Gpu, Profile, Software};
 use crate::poison::{self, Role};
 use crate::printing::Printer;
 use crate::{Error, cache::Cache, check::Check, cpu::Cpu, memory::HostBlock, pool::Pool, slice::Slice, timer::Clock};
@@ -52,7 +52,7 @@ const FIXED_SHAPES: usize = 16;
 
 impl Device {
     /// The names that [`Device::open`] knows.
-    pub const NAMES: &[&str] = &["cpu", "cpu:avx512", "cpu:avx2", "cpu:cranelift", "gpu", "check"];
+    pub const NAMES: &[&str] = &["cpu", "cpu:avx512", "cpu:avx2", "cpu:cranelift", "gpu", "gpu:baseline", "check"];
 
     /// The CPU, at its full SIMD width.
     pub fn cpu() -> Result<Self, Error> {
@@ -70,7 +70,7 @@ impl Device {
             Some(name) => Self::open(&name.to_string_lossy()),
             None => {
                 #[cfg(feature = "gpu")]
-                if let Ok(gpu) = Gpu::open(Software::Refused) {
+                if let Ok(gpu) = Gpu::open(Profile::Full, Software::Refused) {
                     return Ok(Self::new("gpu", gpu));
                 }
                 Self::cpu()
@@ -82,9 +82,11 @@ impl Device {
     pub fn open(name: &str) -> Result<Self, Error> {
         match Self::NAMES.iter().find(|&&known| known == name) {
             #[cfg(feature = "gpu")]
-            Some(&"gpu") => Ok(Self::new("gpu", Gpu::open(Software::Allowed)?)),
+            Some(name @ &"gpu") => Ok(Self::new(name, Gpu::open(Profile::Full, Software::Allowed)?)),
+            #[cfg(feature = "gpu")]
+            Some(name @ &"gpu:baseline") => Ok(Self::new(name, Gpu::open(Profile::Baseline, Software::Allowed)?)),
             #[cfg(not(feature = "gpu"))]
-            Some(&device @ "gpu") => {
+            Some(&device @ ("gpu" | "gpu:baseline")) => {
                 Err(Error::Unavailable { device, reason: "lanecast was built without its `gpu` feature".into() })
             }
             Some(&"check") => Ok(Self::new("check", Check)),

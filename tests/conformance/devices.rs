@@ -20,7 +20,7 @@ pub fn cpus() -> impl Iterator<Item = &'static Device> {
 
 fn open(name: &str) -> Option<Device> {
     let is_required = match name {
-        "gpu" => std::env::var("LANECAST_REQUIRE_GPU").is_ok_and(|value| value == "1"),
+        "gpu" | "gpu:baseline" => std::env::var("LANECAST_REQUIRE_GPU").is_ok_and(|value| value == "1"),
         _ => !name.starts_with("cpu:avx"),
     };
     match Device::open(name) {

@@ -32,6 +32,8 @@ pub struct Features {
     pub int16: bool,
     /// Arithmetic on those. Without it they are held in 32 bits.
     pub int16_arithmetic: bool,
+    /// `i64` and `u64`.
+    pub int64: bool,
     /// `f64`. Without it, a dispatch that uses one is refused.
     pub float64: bool,
     /// Atomics of 64 bits. Without them, a dispatch that uses one is refused.

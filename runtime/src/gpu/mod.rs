@@ -33,6 +33,41 @@ pub enum Software {
     Refused,
 }
 
+/// How much of an adapter is asked for.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Profile {
+    /// All that it has.
+    Full,
+    /// What every adapter has: WebGPU's default limits, and no optional feature.
+    Baseline,
+}
+
+impl Profile {
+    /// The name of the device.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Full => "gpu",
+            Self::Baseline => "gpu:baseline",
+        }
+    }
+
+    fn request(self, adapter: &wgpu::Adapter) -> wgpu::DeviceDescriptor<'static> {
+        let useful = Features::SHADER_INT64
+            | Features::SHADER_I16
+            | Features::SHADER_F64
+            | Features::SUBGROUP
+            | Features::SHADER_INT64_ATOMIC_ALL_OPS
+            | Features::SHADER_FLOAT32_ATOMIC
+            | Features::PASSTHROUGH_SHADERS
+            | Features::TIMESTAMP_QUERY;
+        let (required_features, required_limits) = match self {
+            Self::Full => (adapter.features() & useful, adapter.limits()),
+            Self::Baseline => (Features::SHADER_INT64, wgpu::Limits::default()),
+        };
+        wgpu::DeviceDescriptor { label: Some("lanecast"), required_features, required_limits, ..Default::default() }
+    }
+}
+
 /// An open adapter. Clones are the same one.
 #[derive(Clone)]
 pub struct Gpu {
@@ -53,8 +88,8 @@ pub struct Gpu {
 
 impl Gpu {
     /// Opens the best adapter that can run kernels.
-    pub fn open(software: Software) -> Result<Self, Error> {
-        let unavailable = |reason: String| Error::Unavailable { device: "gpu", reason };
+    pub fn open(profile: Profile, software: Software) -> Result<Self, Error> {
+        let unavailable = |reason: String| Error::Unavailable { device: profile.name(), reason };
         // A user's debug build is no reason to turn on the driver's validation layers.
         let flags = wgpu::InstanceFlags::empty();
         let options = wgpu::InstanceDescriptor { flags, ..wgpu::InstanceDescriptor::new_without_display_handle() };
@@ -68,20 +103,7 @@ impl Gpu {
         let adapter = adapter.ok_or_else(|| unavailable(format!("{} has no 64-bit integers", describe(best))))?;
 
         let policy = specialised::Policy::from_environment().map_err(unavailable)?;
-        let request = adapter.request_device(&wgpu::DeviceDescriptor {
-            label: Some("lanecast"),
-            required_features: adapter.features()
-                & (Features::SHADER_INT64
-                    | Features::SHADER_I16
-                    | Features::SHADER_F64
-                    | Features::SUBGROUP
-                    | Features::SHADER_INT64_ATOMIC_ALL_OPS
-                    | Features::SHADER_FLOAT32_ATOMIC
-                    | Features::PASSTHROUGH_SHADERS
-                    | Features::TIMESTAMP_QUERY),
-            required_limits: adapter.limits(),
-            ..Default::default()
-        });
+        let request = adapter.request_device(&profile.request(adapter));
         let (device, queue) = pollster::block_on(request).map_err(|error| unavailable(error.to_string()))?;
         let loss = Arc::new(OnceLock::new());
         let noted = Arc::clone(&loss);
@@ -93,6 +115,7 @@ impl Gpu {
             int16: has(Features::SHADER_I16),
             // NVIDIA's is slower than that of 32 bits, and swaps bytes wrongly.
             int16_arithmetic: info.vendor != NVIDIA,
+            int64: has(Features::SHADER_INT64),
             float64: has(Features::SHADER_F64),
             atomic64: has(Features::SHADER_INT64_ATOMIC_ALL_OPS),
             atomic_float_add: ieee_floats && has(Features::SHADER_FLOAT32_ATOMIC),

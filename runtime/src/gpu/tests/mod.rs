@@ -3,12 +3,12 @@
 mod control;
 mod operations;
 
-use super::{Gpu, Software};
+use super::{Gpu, Profile, Software};
 use lanecast_compiler::{ir::*, wgsl::Features};
 use std::io::Write;
 
 fn gpu(restrict: impl FnOnce(&mut Features)) -> Option<Gpu> {
-    match Gpu::open(Software::Allowed) {
+    match Gpu::open(Profile::Full, Software::Allowed) {
         Ok(mut gpu) => {
             restrict(&mut gpu.features);
             Some(gpu)
