@@ -36,7 +36,7 @@ impl Plan {
         if plan.module.options.block.is_some() {
             return Ok(plan);
         }
-        for pass in [passes::unflatten_loops, passes::interchange_loops] {
+        for pass in [passes::write_out_channels, passes::unflatten_loops, passes::interchange_loops] {
             let dispatches = plan.dispatches();
             plan.spares.extend(pass(&mut plan.module, &dispatches));
         }

@@ -51,7 +51,7 @@ pub use recurrences::carry_stores;
 pub use recursion::remove_recursion;
 pub use rewrite::{Copier, copy_call, rewrite};
 pub use segments::{Segments, find_segments};
-pub use traversal::{Stage, Strips, find_strips, interchange_loops, unflatten_loops};
+pub use traversal::{Stage, Strips, find_strips, interchange_loops, unflatten_loops, write_out_channels};
 pub use unroll::unroll_loops;
 pub use unusual::expect_usual_arms;
 pub use variables::promote_variables;

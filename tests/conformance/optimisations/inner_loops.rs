@@ -110,11 +110,11 @@ fn rounds_that_depend_on_each_other_keep_their_order() {
             for at in row * width + 2..(row + 1) * width {
                 shifted[at] += shifted[at - 2];
             }
-            for at in row * width..(row + 1) * width {
-                sum += shifted[at] as f32;
+            for &term in &shifted[row * width..(row + 1) * width] {
+                sum += term as f32;
             }
-            for at in row * width..(row + 1) * width {
-                hash = (hash + shifted[at]) ^ 5;
+            for &term in &shifted[row * width..(row + 1) * width] {
+                hash = (hash + term) ^ 5;
             }
             (sums[row], hashes[row]) = (sum, hash);
         }

@@ -152,3 +152,26 @@ fn a_flat_loop_that_transposes_gains_a_dimension() {
         assert!(error.to_string().contains("in iteration 599:"), "{device:?}: {error}");
     }
 }
+
+#[test]
+fn a_few_channels_are_written_out() {
+    #[kernel]
+    fn blur(image: &[u8], width: usize, height: usize, out: &mut [u8]) {
+        for (y, x, channel) in parallel((0..height, 1..width, 0..3usize)) {
+            let at = (y * width + x) * 3 + channel;
+            if channel != 1 || y != 2 {
+                out[at] = image[at - 3] / 2 + image[at] / 2;
+            }
+        }
+    }
+    let plan = blur::explain(cpus().next().unwrap()).unwrap().plan().to_owned();
+    assert!(plan.contains("in 2d") && !plan.contains("in 3d"), "{plan}");
+    let (image, mut out) = (random(1500, |bits| bits as u8), Unaligned::filled(1500, 0));
+    agree!(blur(&*image, 100, 5) => out);
+    for device in cpus() {
+        let Err(Error::Fault(fault)) = blur::launch(device, &image[..1499], 100, 5, &mut *out) else {
+            panic!("no fault")
+        };
+        assert_eq!(fault.iteration, [4, 99, 2]);
+    }
+}

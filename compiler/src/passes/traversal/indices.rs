@@ -7,7 +7,7 @@ use cranelift_entity::PrimaryMap;
 /// A row of this many iterations repays setting it up.
 pub const LONG_ROW: u64 = 16;
 
-/// Ends `builder`'s function with a call of `source`. `faults` gains those that name the `users` indices.
+/// Ends `builder`'s function with [`call_as`].
 pub fn finish_with_call(
     mut builder: Builder,
     source: &Function,
@@ -15,14 +15,25 @@ pub fn finish_with_call(
     users: &[Value],
     faults: &mut PrimaryMap<Fault, FaultData>,
 ) -> Function {
-    copy_call(&mut builder, source, arguments, &mut |_, builder, data, operands| {
+    call_as(&mut builder, source, arguments, users, faults);
+    builder.break_to(Label::FUNCTION, &[]);
+    builder.finish(Vec::new())
+}
+
+/// Adds a call of `source` as the iteration with the `users` indices. `faults` gains those that name them.
+pub fn call_as(
+    builder: &mut Builder,
+    source: &Function,
+    arguments: &[Value],
+    users: &[Value],
+    faults: &mut PrimaryMap<Fault, FaultData>,
+) {
+    copy_call(builder, source, arguments, &mut |_, builder, data, operands| {
         let Op::Assert(fault) = data.op else { return None };
         let old = Some(&faults[fault]).filter(|old| old.indices.is_none())?;
         let fault = faults.push(FaultData { indices: Some(users.len()), ..old.clone() });
         Some(builder.inst(Op::Assert(fault), &[operands, users].concat(), &[]))
     });
-    builder.break_to(Label::FUNCTION, &[]);
-    builder.finish(Vec::new())
 }
 
 /// A dispatch that does another's work, with the same arguments.
