@@ -22,6 +22,7 @@ fn rows_that_are_stored_or_changed_are_transposed() {
         }
     }
     assert_whole_registers_on_avx512(normalise::explain);
+    assert_instructions(normalise::explain, &["prefetcht0"], &[]);
     for (rows, length) in SHAPES {
         let mut out = Unaligned::filled(rows * length, 7.0);
         agree!(normalise(&*floats(rows * length), length, rows) => out);

@@ -169,9 +169,7 @@ fn a_few_channels_are_written_out() {
     let (image, mut out) = (random(1500, |bits| bits as u8), Unaligned::filled(1500, 0));
     agree!(blur(&*image, 100, 5) => out);
     for device in cpus() {
-        let Err(Error::Fault(fault)) = blur::launch(device, &image[..1499], 100, 5, &mut *out) else {
-            panic!("no fault")
-        };
-        assert_eq!(fault.iteration, [4, 99, 2]);
+        let error = blur::launch(device, &image[..1499], 100, 5, &mut *out).unwrap_err();
+        assert!(error.to_string().contains("in iteration (4, 99, 2)"), "{device:?}: {error}");
     }
 }

@@ -8,6 +8,11 @@ use crate::lanes::walks::{Walk, find_walks};
 use BinaryOp::*;
 use Scalar::*;
 
+/// A larger memory is unlikely to be in a core's own caches.
+const CACHED_BYTES: u64 = 4 << 20;
+/// The next gang's bytes are asked for if they are this near, and otherwise those so far along each lane's stretch.
+const PREFETCH_DISTANCES: [i64; 2] = [256 << 10, 512];
+
 /// A walk that is under way.
 pub struct Tile {
     walk: Walk,
@@ -133,6 +138,7 @@ impl Vectoriser<'_, '_> {
             self.mask = mask;
             self.builder().exit_if(are_same, Target::Break(label), &[]);
         }
+        self.prefetch(tile, place);
         let loads = tile.walk.accesses.iter().filter(|&&inst| matches!(self.source[inst].op, Op::Load(_)));
         if let Some(narrowest) = loads.map(|&inst| self.accessed(inst).scalar).min_by_key(|scalar| scalar.bytes()) {
             let label = self.builder().open_if(are_inside);
@@ -152,6 +158,33 @@ impl Vectoriser<'_, '_> {
         let next = builder.binary_int(Add, used, place.stride);
         builder.set(tile.used, next);
         if tile.walk.is_backwards { builder.binary(Sub, last, used) } else { used }
+    }
+
+    /// A processor does not follow so many streams by itself.
+    fn prefetch(&mut self, tile: &Tile, place: Place) {
+        if !self.output.can_prefetch() {
+            return;
+        }
+        let (memory, size, lanes) = (self.pointer_to_start(place), self.output.size(place.memory), self.gang.lanes);
+        let builder = self.builder();
+        let is_cached = builder.compare_int(CompareOp::Le, size, CACHED_BYTES);
+        let label = builder.open_block();
+        builder.exit_if(is_cached, Target::Break(label), &[]);
+        let [first, second] = [0, 1].map(|lane| lanes_start(builder, memory, tile.starts, lane).index);
+        let pitch = builder.binary(Sub, second, first);
+        let [farthest, along] = PREFETCH_DISTANCES;
+        let (next, along) = (
+            builder.binary_int(Mul, pitch, lanes),
+            builder.int(U64, if tile.walk.is_backwards { -along } else { along }),
+        );
+        let is_near = builder.compare_int(CompareOp::Le, next, farthest);
+        let distance = builder.select(is_near, next, along);
+        let ahead = Pointer { base: builder.binary(Add, memory.base, distance), ..memory };
+        self.each_lane(|this, lane| {
+            lanes_start(this.builder(), ahead, tile.starts.element(lane, U32), 0).prefetch(this.builder())
+        });
+        self.builder().break_to(label, &[]);
+        self.builder().close();
     }
 
     /// The row that holds byte `at` of each lane, and how many bits of its words lie below that.
