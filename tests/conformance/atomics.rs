@@ -1,6 +1,6 @@
 //! Atomics. Iterations come in any order, so each test compares only what does not depend on it.
 
-use crate::harness::{assert_same, below, devices, noise};
+use crate::harness::{assert_refusal, assert_same, below, devices, noise};
 use lanecast::prelude::*;
 use lanecast::{Error, Grid};
 use std::sync::atomic::Ordering;
@@ -13,7 +13,7 @@ macro_rules! ends_alike {
         let atomics = || first.iter().map(|&value| $atomic::new(value)).collect::<Vec<_>>();
         let plain = atomics();
         let result = $kernel($($argument,)* &plain);
-        for device in devices() {
+        for device in devices().iter().filter(|device| size_of::<$atomic>() < 8 || has_wide_atomics(device)) {
             let (shared, mut own) = (atomics(), first.to_vec());
             let results = [$kernel::launch(device, $($argument,)* &shared), $kernel::launch(device, $($argument,)* &mut own)];
             for launched in results {
@@ -24,6 +24,28 @@ macro_rules! ends_alike {
         }
         plain.into_iter().map($atomic::into_inner).collect::<Vec<_>>()
     }};
+}
+
+/// Only a GPU may lack them, and it must then say so.
+fn has_wide_atomics(device: &Device) -> bool {
+    #[kernel]
+    fn count(counter: &[AtomicU64]) {
+        for _ in parallel(0..2) {
+            counter[0].fetch_add(1 << 40, Relaxed);
+        }
+    }
+    match count::launch(device, &mut [0]) {
+        Err(Error::Refused(refusal)) if device.adapter().is_some() => {
+            assert_refusal(&refusal, "no 64-bit atomics", "fetch_add(1 << 40");
+            false
+        }
+        launched => launched.map(|()| true).unwrap(),
+    }
+}
+
+#[test]
+fn the_baseline_gpu_refuses_wide_atomics() {
+    assert!(!devices().iter().filter(|device| device.name() == "gpu:baseline").any(has_wide_atomics));
 }
 
 fn numbers(len: usize, limit: u32) -> Vec<u32> {
@@ -68,9 +90,14 @@ fn an_index_of_an_atomic_is_checked() {
 #[test]
 fn threads_that_share_a_launch_lose_no_update() {
     #[kernel]
-    fn mixed(bytes: &[u8], least: &[AtomicI64], sums: &[AtomicF32], next: &[AtomicU32], seen: &mut [bool]) {
+    fn find_firsts(bytes: &[u8], least: &[AtomicI64]) {
         for i in parallel(0..bytes.len()) {
             least[bytes[i] as usize % 3].fetch_min(i as i64 + 5, Relaxed);
+        }
+    }
+    #[kernel]
+    fn mixed(bytes: &[u8], sums: &[AtomicF32], next: &[AtomicU32], seen: &mut [bool]) {
+        for i in parallel(0..bytes.len()) {
             sums[bytes[i] as usize % 2].fetch_add(1.0, Relaxed);
             seen[next[0].fetch_add(1, Relaxed) as usize] = true;
         }
@@ -85,10 +112,16 @@ fn threads_that_share_a_launch_lose_no_update() {
         pool.install(|| histogram::launch(device, &bytes, &mut bins)).unwrap();
         assert_same(device, "the bins", &bins.map(AtomicU32::new), &plain);
 
-        let (mut least, mut sums, mut next, mut seen) = ([i64::MAX; 3], [0.0; 2], [0], vec![false; bytes.len()]);
-        pool.install(|| mixed::launch(device, &bytes, &mut least, &mut sums, &mut next, &mut seen)).unwrap();
-        assert_eq!((least, sums), (firsts, [(bytes.len() - odd) as f32, odd as f32]), "{device:?}");
+        let (mut sums, mut next, mut seen) = ([0.0; 2], [0], vec![false; bytes.len()]);
+        pool.install(|| mixed::launch(device, &bytes, &mut sums, &mut next, &mut seen)).unwrap();
+        assert_eq!(sums, [(bytes.len() - odd) as f32, odd as f32], "{device:?}");
         assert!(next == [bytes.len() as u32] && !seen.contains(&false), "{device:?}");
+
+        if has_wide_atomics(device) {
+            let mut least = [i64::MAX; 3];
+            pool.install(|| find_firsts::launch(device, &bytes, &mut least)).unwrap();
+            assert_eq!(least, firsts, "{device:?}");
+        }
     }
 }
 
@@ -175,7 +208,7 @@ fn each_method_gives_what_was_there() {
 
     let (mut plain, cells) = ([[[0; 13]; 2]; 37], [const { AtomicIsize::new(0) }; 38]);
     let last = each(&mut plain, &cells);
-    for device in devices() {
+    for device in devices().iter().filter(|device| has_wide_atomics(device)) {
         let mut outs = [[[[0; 13]; 2]; 37]; 2];
         assert_eq!(each::launch(device, &mut outs[0], &cells).unwrap(), last, "{device:?}");
         assert_eq!(each::launch(device, &mut outs[1], &mut [0; 38]).unwrap(), last, "{device:?}");
@@ -201,7 +234,7 @@ fn an_update_gives_each_iteration_a_place_of_its_own() {
     let (keys, first) = (numbers(203, 3), [0, 210, 420, 630, 1050]);
     let mut plain = vec![0; 1500];
     claim(&keys, &mut plain, &first.map(AtomicUsize::new));
-    for device in devices() {
+    for device in devices().iter().filter(|device| has_wide_atomics(device)) {
         let (mut out, mut next) = (vec![0; 1500], first);
         claim::launch(device, &keys, &mut out, &mut next).unwrap();
         assert_same(device, "the places", &out, &plain);

@@ -69,7 +69,7 @@ fn a_look_up_in_a_slice_of_over_2_gib() {
     let mut words = vec![0; (1 << 29) + 100];
     let at: Vec<usize> = (0..70).map(|i| words.len() - 1 - (i << 22)).collect();
     at.iter().for_each(|&at| words[at] = noise(at) as u32);
-    for device in devices().iter().filter(|device| device.name() != "gpu") {
+    for device in devices().iter().filter(|device| device.adapter().is_none()) {
         let mut out = [0; 70];
         look_up::launch(device, &words, &at, &mut out).unwrap();
         assert_eq!(out, std::array::from_fn(|i| words[at[i]]), "{device:?}");

@@ -35,8 +35,20 @@ fn scalars_and_vectors_keep_their_names_and_types() {
     fn select(pick: bool3, yes: float3, no: float3) -> float3 {
         pick.select(yes, no)
     }
-    #[device(wgsl = "
-        var total = 0li;
+    #[kernel]
+    fn each(x: &[float3], picked: &mut [float3]) {
+        for i in parallel(0..x.len()) {
+            picked[i] = select(x[i].lanes_lt(float3::splat(5.0)), x[i], -x[i]) + 1.0;
+        }
+    }
+    let x = Unaligned::from_fn(37, |i| float3::from_array([0, 1, 2].map(|lane| (noise(3 * i + lane) % 10) as f32)));
+    let mut picked = Unaligned::filled(37, float3::splat(0.0));
+    agree!(each(&*x) => picked);
+}
+
+#[test]
+fn the_text_has_64_bit_integers_only_where_the_adapter_does() {
+    #[device(wgsl = "var total = 0li;
         for (var round = 0lu; round < rounds; round++) { total += i64(step.y); }
         if negate { return -total; }
         return total;")]
@@ -44,15 +56,23 @@ fn scalars_and_vectors_keep_their_names_and_types() {
         i64::from(step.y) * rounds as i64 * if negate { -1 } else { 1 }
     }
     #[kernel]
-    fn each(x: &[float3], picked: &mut [float3], totals: &mut [i64]) {
-        for i in parallel(0..x.len()) {
-            picked[i] = select(x[i].lanes_lt(float3::splat(5.0)), x[i], -x[i]) + 1.0;
+    fn each(totals: &mut [i64]) {
+        for i in parallel(0..totals.len()) {
             totals[i] = repeat(int2::new(0, i32::MIN + i as i32), i % 4, i % 3 == 0);
         }
     }
-    let x = Unaligned::from_fn(37, |i| float3::from_array([0, 1, 2].map(|lane| (noise(3 * i + lane) % 10) as f32)));
-    let (mut picked, mut totals) = (Unaligned::filled(37, float3::splat(0.0)), Unaligned::filled(37, 0));
-    agree!(each(&*x) => picked, totals);
+    let mut plain = [0; 37];
+    each(&mut plain);
+    for device in devices() {
+        let mut totals = [0; 37];
+        match each::launch(device, &mut totals) {
+            Ok(()) => assert!(totals == plain && device.name() != "gpu:baseline", "{device:?}: {totals:?}"),
+            Err(Error::Refused(refusal)) if device.adapter().is_some() => {
+                assert_refusal(&refusal, "this GPU has no `u64`", "var total");
+            }
+            Err(error) => panic!("{device:?}: {error}"),
+        }
+    }
 }
 
 #[test]

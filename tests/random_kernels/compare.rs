@@ -239,7 +239,7 @@ impl Case {
                 // A GPU may flush them, and then anything may follow.
                 (_, launched)
                     if meets_subnormals
-                        && device.name() == "gpu"
+                        && device.adapter().is_some()
                         && !launched.as_ref().is_err_and(|it| it.starts_with(BROKEN)) =>
                 {
                     continue;

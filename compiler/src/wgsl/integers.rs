@@ -76,7 +76,10 @@ fn binary(program: &mut Program, builder: &mut Builder, op: BinaryOp, a: Value, 
             })
         }
         Div | Rem => divide(program, builder, op, a, b),
-        MulHigh => program.formula(builder, "mul_high", operands, ty, mul_high),
+        MulHigh if scalar.bytes() == 4 && program.features.int64 => {
+            program.formula(builder, "mul_high", operands, ty, wide_mul_high)
+        }
+        MulHigh => program.formula(builder, "mul_high", operands, ty, long_mul_high),
         SaturatingAdd => program.formula(builder, "saturating_add", operands, ty, |[a, b]| match scalar.is_signed() {
             true => a.clamp(-b.min(0) + scalar.least(), -b.max(0) + scalar.greatest()) + b,
             false => a.min(!b) + b,
@@ -118,12 +121,13 @@ fn divide_as_floats<'b>(op: BinaryOp, a: Term<'b>, b: Term<'b>) -> Term<'b> {
     if op == Div { quotient } else { a - quotient * divisor }
 }
 
-/// A wider multiplication if there is one, and else a long one, in digits of half a word.
-fn mul_high([a, b]: [Term; 2]) -> Term {
-    if a.width() == 32 {
-        let wide = Scalar::int(8, a.scalar().is_signed());
-        return ((a.cast(wide) * b.cast(wide)) >> 32).cast(a.scalar());
-    }
+fn wide_mul_high([a, b]: [Term; 2]) -> Term {
+    let wide = Scalar::int(8, a.scalar().is_signed());
+    ((a.cast(wide) * b.cast(wide)) >> 32).cast(a.scalar())
+}
+
+/// Long multiplication, in digits of half a word.
+pub fn long_mul_high([a, b]: [Term; 2]) -> Term {
     let half = a.width() / 2;
     let digits = |term| (Term::bits(term) >> half, term.bits() & ((1 << half) - 1));
     let ((a_high, a_low), (b_high, b_low)) = (digits(a), digits(b));

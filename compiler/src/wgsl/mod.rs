@@ -11,6 +11,7 @@ mod floats;
 mod integers;
 mod interface;
 mod memory;
+mod pairs;
 mod program;
 mod refine;
 mod rounding;
@@ -25,14 +26,14 @@ pub use write::Trial;
 
 use crate::{Diagnostic, Plan, ir::*};
 
-/// What an adapter has, and how far its driver can be trusted. Every shader needs 64-bit integers.
+/// What an adapter has, and how far its driver can be trusted.
 #[derive(Clone, Copy, Debug)]
 pub struct Features {
     /// Arrays of `i16` and `u16`. Without them they are packed in words.
     pub int16: bool,
     /// Arithmetic on those. Without it they are held in 32 bits.
     pub int16_arithmetic: bool,
-    /// `i64` and `u64`.
+    /// `i64` and `u64`. Without them, each is a pair of words, and there must be no `float64` or `atomic64`.
     pub int64: bool,
     /// `f64`. Without it, a dispatch that uses one is refused.
     pub float64: bool,
@@ -72,6 +73,7 @@ fn require_support(module: &Module, function: FunctionId, features: Features) ->
     for id in with_phases(module, function) {
         types::require_features(&module.functions[id], features)?;
         atomics::require_width(&module.functions[id], features)?;
+        types::require_own_types(&module.functions[id], features)?;
     }
     memory::require_small_locals(module, &module.functions[function])
 }
@@ -99,7 +101,9 @@ fn translate(module: &Module, function: FunctionId, dimensions: usize, lanes: u3
     floats::legalise(&mut program);
     integers::legalise(&mut program);
     // Accesses must still have their own types, since those decide how each memory is declared.
-    let arrays = memory::legalise(&mut program);
+    let mut arrays = memory::legalise(&mut program);
+    // Every pass above may add 64-bit integers.
+    pairs::legalise(&mut program, &mut arrays);
     types::widen_small_integers(&mut program);
 
     let group = program.group;

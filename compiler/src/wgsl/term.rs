@@ -28,6 +28,18 @@ impl<'b> Operand<'b> for i128 {
     }
 }
 
+/// Lets `formula` add terms to a function that is not a routine. It is given `operands` as terms.
+pub fn with_terms(
+    builder: &mut Builder,
+    operands: &[Value],
+    formula: impl for<'b> FnOnce(&[Term<'b>]) -> Term<'b>,
+) -> Value {
+    let lent = RefCell::new(std::mem::replace(builder, Builder::new("")));
+    let value = formula(&Vec::from_iter(operands.iter().map(|&operand| Term::new(&lent, operand)))).value;
+    *builder = lent.into_inner();
+    value
+}
+
 impl<'b> Term<'b> {
     pub fn new(builder: &'b RefCell<Builder>, value: Value) -> Self {
         Self { builder, value }
@@ -45,6 +57,11 @@ impl<'b> Term<'b> {
 
     pub fn ty(self) -> Type {
         self.builder.borrow().ty(self.value)
+    }
+
+    /// Its bits, if it is a constant.
+    pub fn known(self) -> Option<u64> {
+        self.builder.borrow().known(self.value)
     }
 
     pub fn scalar(self) -> Scalar {
@@ -113,6 +130,16 @@ impl<'b> Term<'b> {
     pub fn unless(self, condition: Self, instead: impl Operand<'b>) -> Self {
         let instead = instead.beside(self);
         self.build(|b| b.select(condition.value, instead.value, self.value))
+    }
+
+    /// `yes` if this condition holds, and else `no`. Only one of them is computed.
+    pub fn branch(self, yes: impl FnOnce() -> Self, no: impl FnOnce() -> Self) -> Self {
+        let label = self.builder.borrow_mut().open_if(self.value);
+        let leave = |arm: Self| self.builder.borrow_mut().break_to(label, &[arm.value]);
+        leave(yes());
+        self.builder.borrow_mut().open_else();
+        leave(no());
+        self.build(|b| b.close().expect("both arms give a value")[0])
     }
 
     pub fn cast(self, to: Scalar) -> Self {

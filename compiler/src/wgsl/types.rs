@@ -28,6 +28,23 @@ pub fn split_long_vectors(program: &mut Program) {
     });
 }
 
+/// Refuses the user's own WGSL if it takes or gives a type that the adapter lacks, since nothing can stand in there.
+pub fn require_own_types(function: &Function, features: Features) -> Result<(), Diagnostic> {
+    let is_lacking =
+        |scalar: &Scalar| scalar.bytes() == 8 && !if scalar.is_float() { features.float64 } else { features.int64 };
+    let mut first = None;
+    function.walk(&function.body.insts, &mut |_, data| {
+        if let Op::OwnWgsl(own) = &data.op {
+            let mut scalars = data.operands.iter().chain(&data.results).map(|&value| function.ty(value).scalar);
+            first = first.or(scalars.find(is_lacking).map(|scalar| (own.location, scalar)));
+        }
+    });
+    first.map_or(Ok(()), |(at, scalar)| {
+        let advice = "use a type of 32 bits, or write this function in Rust";
+        Err(Diagnostic::new(at, format!("this GPU has no `{scalar}`, so WGSL cannot take or give one; {advice}")))
+    })
+}
+
 /// Holds each small integer in 32 bits, with the same value. It needs [`super::integers`] and [`super::memory`] to
 /// have run, so that every operation left gives the right low bits when it is done on the wider type.
 pub fn widen_small_integers(program: &mut Program) {

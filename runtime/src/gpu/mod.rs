@@ -62,7 +62,7 @@ impl Profile {
             | Features::TIMESTAMP_QUERY;
         let (required_features, required_limits) = match self {
             Self::Full => (adapter.features() & useful, adapter.limits()),
-            Self::Baseline => (Features::SHADER_INT64, wgpu::Limits::default()),
+            Self::Baseline => (Features::empty(), wgpu::Limits::default()),
         };
         wgpu::DeviceDescriptor { label: Some("lanecast"), required_features, required_limits, ..Default::default() }
     }
@@ -87,7 +87,7 @@ pub struct Gpu {
 }
 
 impl Gpu {
-    /// Opens the best adapter that can run kernels.
+    /// Opens the best adapter.
     pub fn open(profile: Profile, software: Software) -> Result<Self, Error> {
         let unavailable = |reason: String| Error::Unavailable { device: profile.name(), reason };
         // A user's debug build is no reason to turn on the driver's validation layers.
@@ -97,10 +97,8 @@ impl Gpu {
             pollster::block_on(wgpu::Instance::new(options.with_env()).enumerate_adapters(wgpu::Backends::all()));
         adapters.retain(|adapter| software == Software::Allowed || adapter.get_info().device_type != DeviceType::Cpu);
         adapters.sort_by_key(|adapter| rank(adapter.get_info().device_type));
-        let best =
+        let adapter =
             adapters.first().ok_or_else(|| unavailable("no Vulkan, Metal or Direct3D 12 adapter was found".into()))?;
-        let adapter = adapters.iter().find(|adapter| adapter.features().contains(Features::SHADER_INT64));
-        let adapter = adapter.ok_or_else(|| unavailable(format!("{} has no 64-bit integers", describe(best))))?;
 
         let policy = specialised::Policy::from_environment().map_err(unavailable)?;
         let request = adapter.request_device(&profile.request(adapter));
@@ -116,8 +114,9 @@ impl Gpu {
             // NVIDIA's is slower than that of 32 bits, and swaps bytes wrongly.
             int16_arithmetic: info.vendor != NVIDIA,
             int64: has(Features::SHADER_INT64),
-            float64: has(Features::SHADER_F64),
-            atomic64: has(Features::SHADER_INT64_ATOMIC_ALL_OPS),
+            // Rust's meaning of an `f64` is worked out on its bits.
+            float64: has(Features::SHADER_F64 | Features::SHADER_INT64),
+            atomic64: has(Features::SHADER_INT64_ATOMIC_ALL_OPS | Features::SHADER_INT64),
             atomic_float_add: ieee_floats && has(Features::SHADER_FLOAT32_ATOMIC),
             ieee_floats,
             software: info.device_type == DeviceType::Cpu,

@@ -8,11 +8,14 @@ use lanecast_compiler::{ir::*, wgsl::Features};
 use std::io::Write;
 
 fn gpu(restrict: impl FnOnce(&mut Features)) -> Option<Gpu> {
-    match Gpu::open(Profile::Full, Software::Allowed) {
-        Ok(mut gpu) => {
-            restrict(&mut gpu.features);
-            Some(gpu)
-        }
+    let mut gpu = open(Profile::Full)?;
+    restrict(&mut gpu.features);
+    Some(gpu)
+}
+
+fn open(profile: Profile) -> Option<Gpu> {
+    match Gpu::open(profile, Software::Allowed) {
+        Ok(gpu) => Some(gpu),
         Err(error) => {
             assert!(std::env::var_os("LANECAST_REQUIRE_GPU").is_none_or(|value| value != "1"), "{error}");
             // The test harness hides what `eprintln!` writes, but not this.

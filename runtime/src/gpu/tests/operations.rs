@@ -1,6 +1,6 @@
 //! Every operation of the IR on every type, against its definition.
 
-use super::{Gpu, gpu, parallel_kernel};
+use super::{Gpu, Profile, gpu, open, parallel_kernel};
 use crate::{Error, backend::Backend, slice::Slice};
 use Scalar::*;
 use lanecast_compiler::ir::*;
@@ -126,11 +126,21 @@ fn operations_with_a_constant_have_their_meaning() {
 }
 
 #[test]
-fn an_adapter_without_16_bit_integers_gives_the_same() {
-    let Some(gpu) = gpu(|features| features.int16 = false) else { return };
-    [I16.times(1), I16.times(4), U16.times(1), U16.times(3), F32.times(1)]
-        .into_iter()
-        .for_each(|ty| check(&gpu, ty, None));
+fn an_adapter_with_no_optional_feature_gives_the_same() {
+    let Some(gpu) = open(Profile::Baseline) else { return };
+    assert_eq!(gpu.device.features(), wgpu::Features::CORE_FEATURES_AND_LIMITS);
+    assert_eq!(gpu.device.limits(), wgpu::Limits::default());
+    scalars(&gpu).for_each(|scalar| check(&gpu, scalar.into(), None));
+    [I16.times(4), U16.times(3), I64.times(3), U64.times(2)].into_iter().for_each(|ty| check(&gpu, ty, None));
+}
+
+/// Each constant lets the builder drop another part of an operation.
+#[test]
+fn pairs_of_words_have_their_meaning_beside_a_constant() {
+    let Some(gpu) = gpu(|features| (features.int64, features.float64) = (false, false)) else { return };
+    for (scalar, number) in [(U64, 0), (U64, 7), (U64, 32), (U64, 3 << 32), (I64, -1), (I64, 8), (I64, 45)] {
+        check(&gpu, scalar.into(), Some(scalar.wrap(number)));
+    }
 }
 
 #[test]
