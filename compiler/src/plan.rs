@@ -48,8 +48,10 @@ impl Plan {
         Ok(plan)
     }
 
-    /// The same for a GPU, whose subgroups may be known to have a number of lanes.
-    pub fn for_gpu(module: Module, subgroup: Option<u32>) -> Result<Self, Diagnostic> {
+    /// The same for a GPU, whose subgroups may be known to have a number of lanes, and whose workgroups have at most so
+    /// many `invocations`.
+    pub fn for_gpu(mut module: Module, subgroup: Option<u32>, invocations: u32) -> Result<Self, Diagnostic> {
+        module.options.invocations = Some(invocations);
         Self::with_runner(module, SerialCode::OnDevice, passes::Runner::Invocations { subgroup })
     }
 

@@ -102,6 +102,8 @@ pub struct Options {
     pub scatter: bool,
     /// Its blocks, if it is a grid kernel. Its first parameters are then the counts of blocks and of threads, as `z, y, x`.
     pub block: Option<BlockShape>,
+    /// The most invocations that a workgroup may have, if blocks run on a GPU.
+    pub invocations: Option<u32>,
 }
 
 /// The blocks that a grid kernel is compiled for.
@@ -132,6 +134,11 @@ impl Module {
             Some(BlockShape::Any) => MAX_BLOCK_THREADS,
             None => 1,
         }
+    }
+
+    /// How many threads of a block run at once on a GPU, in whole warps. The others wait for their turn at each phase.
+    pub fn invocations(&self) -> u32 {
+        self.most_threads().next_multiple_of(WARP_THREADS).min(self.options.invocations.unwrap_or(u32::MAX))
     }
 
     /// Visits the instructions of `function`, and those of each phase that it runs.

@@ -1,4 +1,5 @@
-//! Runs a block as a workgroup: every invocation follows the block's own code, and runs one thread of each phase.
+//! Runs a block as a workgroup: every invocation follows the block's own code, and runs one thread of each phase, or
+//! several in turn if the block is larger than a workgroup can be.
 //!
 //! A thread that faults goes on to the next barrier, and there the whole workgroup returns. They must all agree on that,
 //! although a quick one may already have faulted past the barrier. So a fault is noted with the number of barriers
@@ -31,8 +32,10 @@ pub fn workgroup(
         Op::Undefined => Some(one(builder.constant(source.ty(data.results[0]), 0))),
         Op::Threads { function, dimensions } => {
             let (counts, arguments) = operands.split_at(dimensions.into());
-            let indices = thread_indices(builder, invocation, counts);
-            let (position, count) = (builder.cast(invocation, U64), Numbering::new(builder, counts, &indices).count);
+            let turns = (plan.most_threads() > program.group.threads).then(|| builder.open_loop(&[invocation]));
+            let thread = turns.as_ref().map_or(invocation, |(_, params)| params[0]);
+            let indices = thread_indices(builder, thread, counts);
+            let (position, count) = (builder.cast(thread, U64), Numbering::new(builder, counts, &indices).count);
             let mut is_off = match builder.known(count) == Some(program.group.threads.into()) {
                 true => builder.constant(Scalar::Bool, 0),
                 false => builder.compare(CompareOp::Le, count, position),
@@ -44,7 +47,15 @@ pub fn workgroup(
             let is_on = builder.unary(UnaryOp::Not, is_off);
             let label = builder.open_if(is_on);
             builder.effect(Op::Call(phase(program, &plan.functions[function])), &[&indices, arguments].concat());
-            builder.close_one_armed(label);
+            if let Some((turns, _)) = turns {
+                let next = builder.binary_int(BinaryOp::Add, thread, program.group.threads);
+                builder.continue_to(turns, &[next]);
+                builder.close_one_armed(label);
+                builder.break_to(turns, &[]);
+                builder.close();
+            } else {
+                builder.close_one_armed(label);
+            }
             Some(Values::new())
         }
         Op::Barrier(scope) => {

@@ -23,7 +23,7 @@ pub fn wrap(module: &Module, source: &Function, dimensions: usize, lanes: u32, f
     let launch_slots = first_argument + source.body.params.len() - dimensions;
     let mut program = Program::new(module, launch_slots, report::RESULTS + source.results.len(), features);
     let mut fault_arguments = None;
-    let mut loops = false;
+    let mut loops = module.most_threads() > module.invocations();
     module.walk_with_phases(source, &mut |function, data| {
         loops |= matches!(data.op, Op::Loop(_) | Op::OwnWgsl(_)) || becomes_loop(function, data);
         if let Op::Assert(fault) = data.op {
@@ -42,7 +42,7 @@ pub fn wrap(module: &Module, source: &Function, dimensions: usize, lanes: u32, f
     };
     let iteration = if is_block {
         // Older lavapipe loses the lanes of a partly filled SIMD group in a loop with a barrier.
-        program.group = Group { threads: module.most_threads().next_multiple_of(WARP_THREADS), iterations: 1 };
+        program.group = Group { threads: module.invocations(), iterations: 1 };
         let workgroup = blocks::workgroup(&mut program, module, source, leaves_together.then_some(note), add);
         program.module.functions.push(workgroup)
     } else {

@@ -37,7 +37,8 @@ pub struct Variant {
 
 impl Kernel {
     pub fn new(gpu: &Gpu, module: Module) -> Result<Self, Error> {
-        let plan = Plan::for_gpu(module, gpu.subgroup)?;
+        let invocations = gpu.limits.max_compute_invocations_per_workgroup.min(gpu.limits.max_compute_workgroup_size_x);
+        let plan = Plan::for_gpu(module, gpu.subgroup, invocations)?;
         let (mut families, mut tables) = (FxHashMap::default(), FxHashMap::default());
         for shader in wgsl::compile(&plan, gpu.features)? {
             shader.trials.iter().try_for_each(|trial| gpu.guarded(|| Ok(gpu.try_out(trial)?)))?;
@@ -148,18 +149,14 @@ impl Gpu {
     }
 }
 
-/// Refuses a block that is too large for the adapter.
+/// Refuses a block whose memory is too large for the adapter.
 fn require_room(gpu: &Gpu, shader: &Shader) -> Result<(), Error> {
-    let limits = &gpu.limits;
-    let threads = limits.max_compute_invocations_per_workgroup.min(limits.max_compute_workgroup_size_x);
-    let needs = [
-        (shader.group.threads, threads, "threads"),
-        (shader.shared_bytes, limits.max_compute_workgroup_storage_size, "bytes of shared memory"),
-    ];
-    needs.into_iter().find(|(needed, limit, _)| needed > limit).map_or(Ok(()), |(needed, limit, what)| {
-        let (name, adapter) = (shader.name, &gpu.description);
-        Err(Error::Device(format!("a block of `{name}` has {needed} {what}, and {adapter} allows {limit}")))
-    })
+    let (needed, limit) = (shader.shared_bytes, gpu.limits.max_compute_workgroup_storage_size);
+    if needed <= limit {
+        return Ok(());
+    }
+    let (name, adapter) = (shader.name, &gpu.description);
+    Err(Error::Device(format!("a block of `{name}` has {needed} bytes of shared memory, and {adapter} allows {limit}")))
 }
 
 fn layout_entry((number, binding): (u32, &Binding)) -> wgpu::BindGroupLayoutEntry {

@@ -27,6 +27,32 @@ pub enum Runner {
     },
 }
 
+impl Runner {
+    /// How many threads keep their values in one memory, and what kind that is for so many bytes.
+    fn keepers(self, module: &Module) -> (u32, fn(u32) -> MemoryKind) {
+        match self {
+            Self::Loop => (module.most_threads(), |bytes| MemoryKind::Shared { bytes, is_users: false }),
+            Self::Invocations { .. } => (module.most_threads().div_ceil(module.invocations()), MemoryKind::Private),
+        }
+    }
+
+    /// The position of `thread` among those.
+    fn keeper(self, module: &Module, builder: &mut Builder, thread: Value) -> Value {
+        match self {
+            Self::Loop => thread,
+            _ if self.keepers(module).0 == 1 => builder.int(Scalar::U64, 0),
+            _ => builder.binary_int(BinaryOp::Div, thread, module.invocations()),
+        }
+    }
+
+    /// A new array in which each thread keeps a `ty`, or so many.
+    fn kept_array(self, module: &mut Module, name: &'static str, ty: Type, len: u32) -> Access {
+        let ((keepers, kind), stride) = (self.keepers(module), ty.bytes());
+        let memory = module.memories.push(MemoryData { name, kind: kind(stride * len * keepers), element_bytes: stride });
+        Access { memory, stride, offset: 0 }
+    }
+}
+
 /// Replaces the function `id`, and adds its phases to the module.
 pub fn split_at_barriers(module: &mut Module, id: FunctionId, runner: Runner) -> Result<(), Diagnostic> {
     let mut function = module.functions[id].clone();
@@ -38,13 +64,14 @@ pub fn split_at_barriers(module: &mut Module, id: FunctionId, runner: Runner) ->
         levels = Levels::of(module, &function);
     }
     let threads = module.most_threads();
-    let fits = |subgroup| (threads.min(WARP_THREADS)..=WARP_THREADS).contains(&subgroup);
+    let takes_turns = runner == Runner::Loop || threads > module.invocations();
+    let fits = |subgroup| !takes_turns && (threads.min(WARP_THREADS)..=WARP_THREADS).contains(&subgroup);
     function = match runner {
         Runner::Invocations { subgroup: Some(subgroup) } if fits(subgroup) => warps::use_subgroups(&function),
         _ => warps::exchange_through_memory(module, &function),
     };
-    if runner == Runner::Loop && function.contains(&function.body.insts, &|data| matches!(data.op, Op::Barrier(_))) {
-        function = spread_locals(module, &function)?;
+    if takes_turns && function.contains(&function.body.insts, &|data| matches!(data.op, Op::Barrier(_))) {
+        function = spread_locals(module, &function, runner)?;
     }
     module.check(&function);
     module.functions[id] = phases::split(module, &function, runner);
@@ -95,28 +122,32 @@ fn block_array(module: &mut Module, name: &'static str, ty: impl Into<Type>, len
     Access { memory: module.memories.push(MemoryData { name, kind, element_bytes: stride }), stride, offset: 0 }
 }
 
-/// Moves each local array to the block's memory, with the threads' copies of each element side by side.
-fn spread_locals(module: &mut Module, source: &Function) -> Result<Function, Diagnostic> {
-    let (threads, mut moved, mut too_large) = (module.most_threads(), FxHashMap::default(), None::<Location>);
+/// Gives the threads that would share a local array a copy each, with those of each scalar side by side.
+fn spread_locals(module: &mut Module, source: &Function, runner: Runner) -> Result<Function, Diagnostic> {
+    let (keepers, mut moved, mut too_large) = (runner.keepers(module).0, FxHashMap::default(), None::<Location>);
     let function = rewrite_threads(source, |builder, Numbering { thread, .. }, data, operands| {
         let (Op::Load(local) | Op::Store(local)) = data.op else { return None };
         let MemoryData { name, kind: MemoryKind::Private(bytes), .. } = module.memories[local.memory] else {
             return None;
         };
-        let ty = source.ty(*data.results.first().unwrap_or_else(|| &data.operands[1]));
-        let Some(bytes) = bytes.checked_mul(threads).filter(|&bytes| bytes <= MAX_SPREAD_BYTES) else {
+        if bytes.checked_mul(keepers).is_none_or(|bytes| bytes > MAX_SPREAD_BYTES) {
             too_large = Some(data.location);
             return None;
-        };
-        let memory = *moved.entry(local.memory).or_insert_with(|| block_array(module, name, Scalar::U8, bytes).memory);
-        module.memories[memory].element_bytes = ty.bytes();
-        let access = Access { memory, stride: ty.bytes(), offset: local.offset * threads };
-        let row = builder.binary_int(BinaryOp::Mul, operands[0], local.stride / ty.bytes() * threads);
-        let index = builder.binary(BinaryOp::Add, row, thread);
-        Some(match data.op {
-            Op::Load(_) => builder.inst(Op::Load(access), &[index], &[ty]),
-            _ => builder.inst(Op::Store(access), &[index, operands[1]], &[]),
-        })
+        }
+        let ty = source.ty(*data.results.first().unwrap_or_else(|| &data.operands[1]));
+        let memory = *moved.entry(local.memory).or_insert_with(|| runner.kept_array(module, name, Scalar::U8.into(), bytes).memory);
+        let size = ty.scalar.bytes();
+        module.memories[memory].element_bytes = size;
+        let (row, keeper) = (builder.binary_int(BinaryOp::Mul, operands[0], local.stride / size * keepers), runner.keeper(module, builder, thread));
+        let index = builder.binary(BinaryOp::Add, row, keeper);
+        // A vector's components may be accessed by themselves too.
+        let accesses = (0..u32::from(ty.lanes)).map(|lane| Access { memory, stride: size, offset: (local.offset + lane * size) * keepers });
+        if let Some(&stored) = operands.get(1) {
+            accesses.zip(builder.unpack(stored)).for_each(|(access, scalar)| builder.effect(Op::Store(access), &[index, scalar]));
+            return Some(Values::new());
+        }
+        let scalars: Values = accesses.map(|access| builder.op(Op::Load(access), &[index], ty.scalar)).collect();
+        Some(Values::from_slice(&[builder.pack(&scalars)]))
     });
     too_large.map_or(Ok(function), |location| {
         Err(Diagnostic::new(location, "a block's copies of this array take over 1 GiB; pass the kernel a slice for it"))

@@ -155,10 +155,7 @@ impl<'a> Splitter<'a> {
             return access;
         }
         let (ty, name) = (self.source.ty(value), self.source.values[value].name.unwrap_or("kept"));
-        let access = block_array(self.module, name, ty, self.module.most_threads());
-        if self.runner != Runner::Loop {
-            self.module.memories[access.memory].kind = MemoryKind::Private(ty.bytes());
-        }
+        let access = self.runner.kept_array(self.module, name, ty, 1);
         self.homes.insert(value, Home::Stored(access));
         access
     }
@@ -235,9 +232,8 @@ impl<'a> Phase<'a> {
         for (&index, &count) in indices.iter().zip(&counts) {
             phase.builder.assume_below(index, count);
         }
-        if splitter.runner == Runner::Loop {
-            phase.own = Numbering::new(&mut phase.builder, &counts, &indices).thread;
-        }
+        let thread = Numbering::new(&mut phase.builder, &counts, &indices).thread;
+        phase.own = splitter.runner.keeper(splitter.module, &mut phase.builder, thread);
         phase
     }
 
