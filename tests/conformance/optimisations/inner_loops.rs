@@ -125,3 +125,20 @@ fn rounds_that_depend_on_each_other_keep_their_order() {
         agree!(depend(width, rows) => shifted, sums, hashes);
     }
 }
+
+#[test]
+fn fast_math_lets_floats_be_added_along_a_row() {
+    #[kernel(fast_math)]
+    fn product(matrix: &[f32], vector: &[f32], out: &mut [f32]) {
+        for (out, row) in parallel(out.iter_mut().zip(matrix.chunks_exact(vector.len()))) {
+            *out = row.iter().zip(vector).map(|(a, b)| a * b).sum();
+        }
+    }
+    assert_along_rows(product::explain);
+    for (height, width) in SHAPES {
+        // Small whole numbers have the same sum in any order.
+        let [matrix, vector] = [width * height, width].map(|len| random(len, |bits| (1 + bits % 9) as f32));
+        let mut out = Unaligned::filled(height, 0.0);
+        agree!(product(&*matrix, &*vector) => out);
+    }
+}
