@@ -244,7 +244,8 @@ fn too_much_shared_memory_for_a_gpu_is_an_error() {
 fn each_thread_of_a_large_block_keeps_its_own_values_and_vectors_across_barriers() {
     #[kernel(grid)]
     fn keep(picks: &[u32], out: &mut [f32]) {
-        let (own, mut passed) = (global_idx().x, shared([0.0; 1024]));
+        let own = global_idx().x;
+        let mut passed = shared([0.0; 1024]);
         let (pick, mut points) = (picks[own] as usize, [(float3::splat(0.0), 0.5); 5]);
         points[pick % 5].0 = float3::new(own as f32, 1.0, 2.0);
         passed[thread_idx().x] = pick as f32;
@@ -255,7 +256,8 @@ fn each_thread_of_a_large_block_keeps_its_own_values_and_vectors_across_barriers
     }
     for threads in [352, 1024] {
         let picks = numbers(2 * threads);
-        let wanted = (0..2 * threads).map(|own| own + 33 + picks[own - own % threads + (own % threads + 300) % threads] as usize);
+        let wanted = (0..2 * threads)
+            .map(|own| own + 33 + picks[own - own % threads + (own % threads + 300) % threads] as usize);
         gives!(keep(Grid::new(2, threads), &picks) => vec![0.0; 2 * threads], Vec::from_iter(wanted.map(|sum| sum as f32)));
     }
 }
