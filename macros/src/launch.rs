@@ -162,7 +162,10 @@ fn parse_options(options: TokenStream) -> Result<(TokenStream, bool)> {
     }
     let [fast_math, scatter, is_grid] =
         ["fast_math", "scatter", "grid"].map(|option| given.iter().any(|it| it == option));
-    Ok((quote!(fast_math: #fast_math, scatter: #scatter, block: ::core::option::Option::None, invocations: ::core::option::Option::None), is_grid))
+    Ok((
+        quote!(fast_math: #fast_math, scatter: #scatter, block: ::core::option::Option::None, invocations: ::core::option::Option::None),
+        is_grid,
+    ))
 }
 
 fn parameter(context: &Context, generics: &Generics, position: usize, input: &FnArg) -> Result<Parameter> {

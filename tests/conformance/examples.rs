@@ -12,10 +12,10 @@ mod common;
 /// Runs an example in `folder`, and gives what it printed, or else its last line of errors.
 fn run(folder: &TempDir, command_line: &str) -> Result<String, String> {
     static EXAMPLES: LazyLock<PathBuf> = LazyLock::new(|| {
-        // Cargo has already built them, unless it was asked for just this test.
+        // Cargo has already built them, unless it was asked for just this test. With no Cargo, they have been packed.
         let profile = if cfg!(debug_assertions) { "dev" } else { "release" };
         let build = ["build", "--quiet", "--workspace", "--examples", "--profile", profile];
-        assert!(Command::new(env!("CARGO")).args(build).status().unwrap().success());
+        assert!(env::var_os("CARGO").is_none_or(|cargo| Command::new(cargo).args(build).status().unwrap().success()));
         env::current_exe().unwrap().parent().unwrap().with_file_name("examples")
     });
     let mut words = command_line.split(' ');

@@ -48,7 +48,8 @@ impl Runner {
     /// A new array in which each thread keeps a `ty`, or so many.
     fn kept_array(self, module: &mut Module, name: &'static str, ty: Type, len: u32) -> Access {
         let ((keepers, kind), stride) = (self.keepers(module), ty.bytes());
-        let memory = module.memories.push(MemoryData { name, kind: kind(stride * len * keepers), element_bytes: stride });
+        let memory =
+            module.memories.push(MemoryData { name, kind: kind(stride * len * keepers), element_bytes: stride });
         Access { memory, stride, offset: 0 }
     }
 }
@@ -135,15 +136,26 @@ fn spread_locals(module: &mut Module, source: &Function, runner: Runner) -> Resu
             return None;
         }
         let ty = source.ty(*data.results.first().unwrap_or_else(|| &data.operands[1]));
-        let memory = *moved.entry(local.memory).or_insert_with(|| runner.kept_array(module, name, Scalar::U8.into(), bytes).memory);
+        let memory = *moved
+            .entry(local.memory)
+            .or_insert_with(|| runner.kept_array(module, name, Scalar::U8.into(), bytes).memory);
         let size = ty.scalar.bytes();
         module.memories[memory].element_bytes = size;
-        let (row, keeper) = (builder.binary_int(BinaryOp::Mul, operands[0], local.stride / size * keepers), runner.keeper(module, builder, thread));
+        let (row, keeper) = (
+            builder.binary_int(BinaryOp::Mul, operands[0], local.stride / size * keepers),
+            runner.keeper(module, builder, thread),
+        );
         let index = builder.binary(BinaryOp::Add, row, keeper);
         // A vector's components may be accessed by themselves too.
-        let accesses = (0..u32::from(ty.lanes)).map(|lane| Access { memory, stride: size, offset: (local.offset + lane * size) * keepers });
+        let accesses = (0..u32::from(ty.lanes)).map(|lane| Access {
+            memory,
+            stride: size,
+            offset: (local.offset + lane * size) * keepers,
+        });
         if let Some(&stored) = operands.get(1) {
-            accesses.zip(builder.unpack(stored)).for_each(|(access, scalar)| builder.effect(Op::Store(access), &[index, scalar]));
+            accesses
+                .zip(builder.unpack(stored))
+                .for_each(|(access, scalar)| builder.effect(Op::Store(access), &[index, scalar]));
             return Some(Values::new());
         }
         let scalars: Values = accesses.map(|access| builder.op(Op::Load(access), &[index], ty.scalar)).collect();
