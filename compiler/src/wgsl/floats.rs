@@ -3,11 +3,14 @@
 //! Each result passes through `exact`, which adds a zero to its bits that the driver cannot see is one, so no algebra
 //! reaches across it. Whatever depends on NaN tests the bits instead. With `fast_math` only the second is done.
 //! A driver that keeps to IEEE 754 when asked needs neither, and rounds a quotient of `f32`s correctly.
+//! Where the adapter has no `f64`, that is left to [`doubles`].
 
+use super::doubles;
+use super::format::{Format, is_nan, magnitude};
 use super::interface::launch;
 use super::program::{Program, Site, lane_by_lane, load_slot, one};
 use super::refine;
-use super::rounding::{self, Format};
+use super::rounding;
 use super::term::Term;
 use super::types::MAX_LANES;
 use super::write::estimate_name;
@@ -21,6 +24,10 @@ pub fn legalise(program: &mut Program) {
         let ty = site.result()?;
         let from = site.operands.first().map_or(ty, |&operand| builder.ty(operand)).scalar;
         let mended = match site.data.op {
+            _ if !program.features.float64 && [from, ty.scalar].contains(&Scalar::F64) => {
+                let result = doubles::operation(program, builder, &site, ty)?;
+                if ty.scalar == Scalar::F32 && !is_trusted { exact(program, builder, result) } else { result }
+            }
             Op::Const(bits) if ty.scalar.is_float() && invites_algebra(ty.scalar, bits) => {
                 // Nothing can be computed on a long vector by now.
                 let is_long = ty.lanes > MAX_LANES;
@@ -54,6 +61,9 @@ pub fn legalise(program: &mut Program) {
         };
         Some(one(mended))
     });
+    if !program.features.float64 {
+        doubles::hold_as_bits(program);
+    }
 }
 
 fn needs_fence(program: &Program, op: &Op) -> bool {
@@ -141,21 +151,17 @@ fn arithmetic(program: &mut Program, builder: &mut Builder, site: &Site, ty: Typ
             program.formula(builder, "negate", operands, ty, |[a]| (a.bits() ^ sign).bitcast(ty.scalar))
         }
         Op::Unary(UnaryOp::Abs) => {
-            program.formula(builder, "magnitude", operands, ty, |[a]| rounding::magnitude(a).bitcast(ty.scalar))
+            program.formula(builder, "magnitude", operands, ty, |[a]| magnitude(a).bitcast(ty.scalar))
         }
         // Rounding keeps the sign, even of a zero.
         Op::Unary(op) => {
             let rounded = builder.unary(op, operands[0]);
             program.formula(builder, "copy_sign", &[rounded, operands[0]], ty, |[a, b]| {
-                (rounding::magnitude(a) | (b.bits() & sign)).bitcast(ty.scalar)
+                (magnitude(a) | (b.bits() & sign)).bitcast(ty.scalar)
             })
         }
         ref op => builder.op(op.clone(), operands, ty),
     }
-}
-
-fn is_nan(a: Term) -> Term {
-    rounding::magnitude(a).above(Format::of(a.scalar()).infinity())
 }
 
 fn compare(program: &mut Program, builder: &mut Builder, op: CompareOp, operands: &[Value], ty: Type) -> Value {

@@ -6,8 +6,10 @@
 mod atomics;
 mod batches;
 mod blocks;
+mod doubles;
 mod entry;
 mod floats;
+mod format;
 mod integers;
 mod interface;
 mod memory;
@@ -17,6 +19,8 @@ mod refine;
 mod rounding;
 mod specialise;
 mod term;
+#[cfg(test)]
+mod testing;
 mod types;
 mod write;
 
@@ -36,6 +40,7 @@ pub struct Features {
     /// `i64` and `u64`. Without them, each is a pair of words, and there must be no `float64` or `atomic64`.
     pub int64: bool,
     /// `f64`. Without it, a dispatch that uses one is refused.
+    /// `f64`. Without it, one is held as its bits and computed in integers.
     pub float64: bool,
     /// Atomics of 64 bits. Without them, a dispatch that uses one is refused.
     pub atomic64: bool,
@@ -71,7 +76,6 @@ pub fn compile(plan: &Plan, features: Features) -> Result<Vec<Shader>, Diagnosti
 
 fn require_support(module: &Module, function: FunctionId, features: Features) -> Result<(), Diagnostic> {
     for id in with_phases(module, function) {
-        types::require_features(&module.functions[id], features)?;
         atomics::require_width(&module.functions[id], features)?;
         types::require_own_types(&module.functions[id], features)?;
     }

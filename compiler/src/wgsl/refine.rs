@@ -22,7 +22,7 @@ pub fn square_root([a]: [Term; 1]) -> Term {
 mod tests {
     use super::*;
     use crate::ir::{BinaryOp, Op, UnaryOp};
-    use crate::wgsl::rounding::tests::{evaluate, routine};
+    use crate::wgsl::testing::{evaluate, routine};
     use crate::{passes::rewrite, wgsl::program::one};
 
     #[test]

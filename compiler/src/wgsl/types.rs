@@ -7,17 +7,6 @@ use crate::{Diagnostic, ir::*};
 /// The most lanes that a WGSL vector has. A longer one is an array.
 pub const MAX_LANES: u8 = 4;
 
-/// Refuses a dispatch that needs a type that the adapter lacks, and that nothing stands in for.
-pub fn require_features(function: &Function, features: Features) -> Result<(), Diagnostic> {
-    let mut double = None;
-    function.walk(&function.body.insts, &mut |_, data| {
-        if !features.float64 && data.uses().any(|value| function.ty(value).scalar == Scalar::F64) {
-            double.get_or_insert(data.location);
-        }
-    });
-    double.map_or(Ok(()), |at| Err(Diagnostic::new(at, "this GPU has no `f64`; use `f32`, or launch on the CPU")))
-}
-
 /// Afterwards a long vector is only made, taken apart, passed on, loaded and stored.
 pub fn split_long_vectors(program: &mut Program) {
     program.rewrite(|_, builder, site| {

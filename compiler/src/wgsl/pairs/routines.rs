@@ -83,7 +83,7 @@ pub fn from_float(a: Term, to: Scalar) -> Term {
 mod tests {
     use super::*;
     use crate::ir::{BinaryOp, Op};
-    use crate::wgsl::rounding::tests::{evaluate, routine};
+    use crate::wgsl::testing::{evaluate, routine};
 
     /// Numbers of every length, with the runs of ones and zeros that make an estimate wrong or a tie.
     fn numbers() -> impl Iterator<Item = u64> + Clone {

@@ -4,12 +4,11 @@ use super::{Gpu, Profile, gpu, open, parallel_kernel};
 use crate::{Error, backend::Backend, slice::Slice};
 use Scalar::*;
 use lanecast_compiler::ir::*;
-use lanecast_compiler::wgsl::Features;
 
 const SCALARS: [Scalar; 11] = [Bool, I8, I16, I32, I64, U8, U16, U32, U64, F32, F64];
 
 /// Each operation on `scalar`, with how many operands it takes and what it gives.
-fn operations(scalar: Scalar, features: Features) -> Vec<(Op, usize, Scalar)> {
+fn operations(scalar: Scalar) -> Vec<(Op, usize, Scalar)> {
     use {BinaryOp::*, CompareOp::*, UnaryOp::*};
     let unary = [Neg, Not, Abs, Sqrt, Floor, Ceil, Trunc, RoundEven, CountOnes, LeadingZeros, TrailingZeros];
     let binary = [Add, Sub, Mul, MulHigh, Div, Rem, And, Or, Xor, Shl, Shr, Min, Max, SaturatingAdd, SaturatingSub];
@@ -18,8 +17,7 @@ fn operations(scalar: Scalar, features: Features) -> Vec<(Op, usize, Scalar)> {
     all.extend(binary.into_iter().filter(|op| op.accepts(scalar)).map(|op| (Op::Binary(op), 2, scalar)));
     all.extend([Eq, Ne, Lt, Le].map(|op| (Op::Compare(op), 2, Bool)));
     all.extend(scalar.is_float().then_some((Op::MulAdd(Fusion::Required), 3, scalar)));
-    let is_castable =
-        |to: &Scalar| to.is_int() || (to.is_float() && scalar != Bool && (*to == F32 || features.float64));
+    let is_castable = |to: &Scalar| to.is_int() || (to.is_float() && scalar != Bool);
     all.extend(SCALARS.into_iter().filter(is_castable).map(|to| (Op::Cast, 1, to)));
     all
 }
@@ -72,7 +70,7 @@ fn check(gpu: &Gpu, ty: Type, constant: Option<u64>) {
         (0..count).flat_map(move |at| sample(operand, at).to_le_bytes().into_iter().take(scalar.bytes() as usize))
     };
     let inputs = [0, 1, 2].map(|operand| bytes(operand).collect::<Vec<u8>>());
-    let mut operations = operations(scalar, gpu.features);
+    let mut operations = operations(scalar);
     operations.retain(|(_, arity, _)| constant.is_none() || *arity > 1);
     // The three inputs and the report take bindings too.
     for operations in operations.chunks(gpu.device.limits().max_storage_buffers_per_shader_stage as usize - 4) {
@@ -83,6 +81,7 @@ fn check(gpu: &Gpu, ty: Type, constant: Option<u64>) {
         let (kernel, len) = (gpu.compile(module(ty, operations, constant)), count / usize::from(ty.lanes));
         let ran = kernel.and_then(|kernel| {
             assert!(gpu.features.int16 || !kernel.explain()?.wgsl().contains("wgpu_int16"));
+            assert!(gpu.features.float64 || !kernel.explain()?.wgsl().contains("f64"));
             kernel.run(&[len as u64], &mut slices.collect::<Vec<_>>(), &mut [])
         });
         ran.unwrap_or_else(|error| panic!("{ty}: {error}"));
@@ -102,21 +101,17 @@ fn check(gpu: &Gpu, ty: Type, constant: Option<u64>) {
     }
 }
 
-fn scalars(gpu: &Gpu) -> impl Iterator<Item = Scalar> {
-    SCALARS.into_iter().filter(|&scalar| scalar != F64 || gpu.features.float64)
-}
-
 #[test]
 fn operations_on_scalars_and_vectors_have_their_meaning() {
     let Some(gpu) = gpu(|_| {}) else { return };
-    scalars(&gpu).flat_map(|scalar| [scalar.times(1), scalar.times(4)]).for_each(|ty| check(&gpu, ty, None));
+    SCALARS.into_iter().flat_map(|scalar| [scalar.times(1), scalar.times(4)]).for_each(|ty| check(&gpu, ty, None));
     [U8.times(3), I16.times(8), F32.times(3), U64.times(2)].into_iter().for_each(|ty| check(&gpu, ty, None));
 }
 
 #[test]
 fn operations_with_a_constant_have_their_meaning() {
     let Some(gpu) = gpu(|_| {}) else { return };
-    for scalar in scalars(&gpu).filter(|&scalar| scalar != Bool) {
+    for scalar in SCALARS.into_iter().filter(|&scalar| scalar != Bool) {
         let constants = match scalar.is_float() {
             true => [0.0, -0.0, -1.0, 3.0, f64::INFINITY, f64::NAN].map(|number| scalar.round(number)).to_vec(),
             false => [0, -1, scalar.least() + 3].map(|number| scalar.wrap(number)).to_vec(),
@@ -165,10 +160,11 @@ fn a_loop_may_need_several_dispatches() {
 }
 
 #[test]
-fn an_adapter_without_f64_refuses_it() {
+fn an_adapter_without_f64_gives_the_same() {
     let Some(gpu) = gpu(|features| features.float64 = false) else { return };
-    let error = gpu.compile(module(F64.into(), &[(Op::Cast, 1, F32)], None)).err().unwrap();
-    assert!(matches!(&error, Error::Refused(refusal) if refusal.message.contains("no `f64`")), "{error}");
+    [F64.times(1), F64.times(2), F32.times(1), I64.times(1), U8.times(1)]
+        .into_iter()
+        .for_each(|ty| check(&gpu, ty, None));
 }
 
 #[test]
