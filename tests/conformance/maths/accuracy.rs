@@ -38,9 +38,13 @@ fn overflow<T: Float>() -> f64 {
 /// What every function is tried on.
 fn general<T: Float>() -> Vec<Spread<T>> {
     let subnormal = between(0.0, T::MIN_POSITIVE.to_f64());
+    let least = T::MIN_POSITIVE.to_f64().log2();
     vec![
         Box::new(anywhere),
         subnormal,
+        // The halves, differences and squares of these may be subnormal, and a GPU may flush them.
+        around(0.0, least, least + 8.0),
+        around(0.0, least / 2.0 - 4.0, least / 2.0 + 30.0),
         around(0.0, -30.0, 34.0),
         around(1.0, -30.0, 0.0),
         between(-1.0, 1.0),

@@ -1,7 +1,7 @@
 //! `asin`, `acos`, `atan` and `atan2`. Each reflects its angle into the range of a polynomial.
 
 use super::coefficients::{ACOS, ASIN, ATAN};
-use super::tools::{at_least, at_most, literal, multiply_add, odd_series, polynomial};
+use super::tools::{at_least, at_most, least_safe, literal, multiply_add, odd_series, polynomial};
 use crate::__private::Float;
 use crate::library::number::{cold, with_sign_of};
 use lanecast_macros::library;
@@ -37,9 +37,12 @@ impl<T: Float> T {
         let (less, greater) = if is_steep { (run, rise) } else { (rise, run) };
         let (mut is_past_half, above, below) = fold(less, greater);
         let mut ratio = above / below;
-        if ratio.is_nan() | (T::BITS == 64 && below == T::INFINITY) {
+        // The sum of two great `f64`s overflows, and a GPU may flush the difference of two small ones.
+        let is_in_range = (below >= least_safe::<T>()) & (below < T::INFINITY);
+        let is_usual = if T::BITS == 64 { is_in_range } else { !ratio.is_nan() };
+        if !is_usual {
             cold();
-            // Two zeros are level, two infinities are diagonal, and the sum of two others has overflowed.
+            // Two zeros are level, and two infinities are diagonal.
             let is_level = greater == T::ZERO && less == greater;
             let slope = if is_level {
                 T::ZERO

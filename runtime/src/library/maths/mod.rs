@@ -2,7 +2,8 @@
 //!
 //! Each is written once for both widths. Its usual path has no branch or load, so it vectorises as it stands, and rare
 //! ranges are mended in a cold branch. Under `fast_math` a driver may fold away the usual tricks for whole numbers and
-//! exact products, so they are used only where the device `fuses`.
+//! exact products, so they are used only where the device `fuses`. A GPU may flush subnormals, so no normal result of
+//! normal arguments may depend on one.
 
 mod arc;
 mod circular;

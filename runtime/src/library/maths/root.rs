@@ -2,7 +2,7 @@
 
 use super::coefficients::INVERSE_CBRT;
 use super::logarithm::split_anywhere;
-use super::tools::{literal, multiply_add, of_width, polynomial, round_product, scale, whole};
+use super::tools::{least_safe, literal, multiply_add, of_width, polynomial, round_product, scale, whole};
 use crate::__private::Float;
 use crate::library::number::{cold, with_sign_of};
 use lanecast_macros::library;
@@ -33,7 +33,7 @@ impl<T: Float> T {
     pub fn hypot(self, other: T) -> T {
         let sum = multiply_add(self, self, other * other);
         let mut result = sum.sqrt();
-        if !((sum >= T::MIN_POSITIVE / T::EPSILON) & (sum < T::INFINITY)) {
+        if !((sum >= least_safe::<T>()) & (sum < T::INFINITY)) {
             cold();
             // A square has overflowed, or may have lost bits.
             let far = of_width::<T>(90.0, 700.0);

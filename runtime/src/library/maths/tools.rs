@@ -83,6 +83,12 @@ pub fn part<T: Float, const N: usize>(sum: ([f32; N], [f64; N]), position: usize
     of_width(sum.0[position], sum.1[position])
 }
 
+/// Beside a number this great, a subnormal is far below the last place, so it does not matter if a GPU flushes one.
+#[library]
+pub fn least_safe<T: Float>() -> T {
+    T::MIN_POSITIVE / (T::EPSILON * T::EPSILON)
+}
+
 /// The mask of the bits below the exponent.
 #[library]
 pub fn fraction_mask<T: Float>() -> T::Unsigned {
