@@ -12,3 +12,8 @@ use lanecast::Device;
 fn gpu() -> Option<Device> {
     crate::harness::devices().iter().find(|device| device.name() == "gpu").cloned()
 }
+
+/// That, and the same adapter with no optional feature.
+fn gpus() -> impl Iterator<Item = &'static Device> {
+    crate::harness::devices().iter().filter(|device| device.adapter().is_some())
+}

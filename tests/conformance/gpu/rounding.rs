@@ -2,8 +2,8 @@
 //!
 //! `LANECAST_EVERY_F32=1` tries the root of every `f32`, every quotient of 16 bits, and billions of others.
 
-use super::gpu;
-use lanecast::prelude::*;
+use super::gpus;
+use lanecast::{Error, prelude::*};
 
 #[device]
 fn scramble(number: usize) -> u32 {
@@ -67,39 +67,33 @@ fn small_quotients(count: usize, step: u32) -> u64 {
     parallel(0..count).map(quotient).reduce(|a, b| a.wrapping_add(b)).unwrap_or(0)
 }
 
-fn is_thorough() -> bool {
-    std::env::var_os("LANECAST_EVERY_F32").is_some()
+/// Compares a digest with the CPU's. `launch` is given the `usual` size, or the `thorough` one if that is asked for.
+#[track_caller]
+fn same_as_cpu<S: Copy>(usual: S, thorough: S, launch: impl Fn(&Device, S) -> Result<u64, Error>) {
+    let size = if std::env::var_os("LANECAST_EVERY_F32").is_some() { thorough } else { usual };
+    let wanted = launch(&Device::cpu().unwrap(), size).unwrap();
+    assert_ne!(wanted, 0);
+    for gpu in gpus() {
+        assert_eq!(launch(gpu, size).unwrap(), wanted, "{gpu:?}");
+    }
 }
 
 #[test]
 fn square_roots_are_the_cpus() {
-    let Some(gpu) = gpu() else { return };
-    let (count, step) = if is_thorough() { (1 << 32, 1) } else { (1 << 20, 4099) };
-    let [got, wanted] = [gpu, Device::cpu().unwrap()].map(|device| roots::launch(&device, count, step).unwrap());
-    assert!(got == wanted && got != 0);
+    same_as_cpu((1 << 20, 4099), (1 << 32, 1), |device, (count, step)| roots::launch(device, count, step));
 }
 
 #[test]
 fn quotients_are_the_cpus() {
-    let Some(gpu) = gpu() else { return };
-    let count = if is_thorough() { 1 << 34 } else { 1 << 20 };
-    let [got, wanted] = [gpu, Device::cpu().unwrap()].map(|device| quotients::launch(&device, count, 0.7).unwrap());
-    assert!(got == wanted && got != 0);
+    same_as_cpu(1 << 20, 1 << 34, |device, count| quotients::launch(device, count, 0.7));
 }
 
 #[test]
 fn quotients_and_roots_of_doubles_are_the_cpus() {
-    let Some(gpu) = gpu() else { return };
-    let count = if is_thorough() { 1 << 32 } else { 1 << 16 };
-    let [got, wanted] = [gpu, Device::cpu().unwrap()].map(|device| of_doubles::launch(&device, count, 0.7).unwrap());
-    assert!(got == wanted && got != 0);
+    same_as_cpu(1 << 16, 1 << 32, |device, count| of_doubles::launch(device, count, 0.7));
 }
 
 #[test]
 fn quotients_of_16_bits_are_the_cpus() {
-    let Some(gpu) = gpu() else { return };
-    let (count, step) = if is_thorough() { (1 << 32, 1) } else { (1 << 20, 4099) };
-    let [got, wanted] =
-        [gpu, Device::cpu().unwrap()].map(|device| small_quotients::launch(&device, count, step).unwrap());
-    assert!(got == wanted && got != 0);
+    same_as_cpu((1 << 20, 4099), (1 << 32, 1), |device, (count, step)| small_quotients::launch(device, count, step));
 }
