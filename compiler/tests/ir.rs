@@ -215,6 +215,9 @@ fn a_gpu_with_no_wide_atomics_refuses_them() {
         atomic64: false,
         atomic_float_add: false,
         ieee_floats: false,
+        loop_threads: 256,
+        bindings: 8,
+        page_bytes: 1 << 27,
         software: true,
     };
     let compile =

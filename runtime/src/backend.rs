@@ -53,6 +53,13 @@ pub trait Adapter {
     /// The time that it has spent on kernels.
     fn clock(&self) -> &Clock;
 
+    /// What it is made of.
+    #[cfg(feature = "gpu")]
+    fn gpu(&self) -> &crate::gpu::Gpu;
+
+    /// A larger slice takes a slower shader.
+    fn binding_bytes(&self) -> usize;
+
     /// At least this many bytes, with any contents.
     fn allocate(&self, bytes: usize) -> Result<Memory, Error>;
 

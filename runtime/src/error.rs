@@ -79,6 +79,9 @@ pub enum Error {
         /// What its address must be a multiple of.
         align: usize,
     },
+    /// A buffer cannot be shared with the user's own wgpu code.
+    #[error("cannot share the buffer with wgpu: {0}")]
+    Unshareable(String),
     /// The device has no room.
     #[error("the device cannot allocate {bytes} bytes")]
     OutOfMemory {

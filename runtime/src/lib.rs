@@ -57,6 +57,9 @@ pub use special::{erf, rsqrt};
 pub use timer::Timer;
 pub use vector::*;
 pub use view::{View2, View3};
+/// The version of wgpu that [`Device::from_wgpu`] takes.
+#[cfg(feature = "gpu")]
+pub use wgpu;
 
 /// The parts of what a kernel's `explain` gives.
 pub mod explain {

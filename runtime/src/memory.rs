@@ -30,9 +30,9 @@ pub struct Region {
 }
 
 impl Region {
-    pub fn new(device: &Device, memory: Memory, layout: Layout) -> Self {
-        let allocation = Allocation { memory, align: layout.align(), poison: Poison::default() };
-        Self { device: device.clone(), allocation: Arc::new(allocation), bytes: 0..layout.size() }
+    pub fn new(device: &Device, memory: Memory, bytes: usize, align: usize) -> Self {
+        let allocation = Allocation { memory, align, poison: Poison::default() };
+        Self { device: device.clone(), allocation: Arc::new(allocation), bytes: 0..bytes }
     }
 
     /// `bytes` counts from this region's start, and must lie in it.

@@ -111,6 +111,11 @@ impl Claims {
         Self(claims.collect())
     }
 
+    #[cfg(feature = "gpu")]
+    pub fn memories(&self) -> impl Iterator<Item = &crate::memory::Memory> {
+        self.0.iter().map(|claim| &claim.allocation.memory)
+    }
+
     /// The failure that keeps the work from running, if there is one.
     pub fn obstacle(&self) -> Option<Failure> {
         self.0.iter().filter(|claim| claim.role != Role::Replace).find_map(|Claim { allocation, bytes, role }| {

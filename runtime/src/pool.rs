@@ -3,6 +3,7 @@
 use crate::Error;
 use std::collections::VecDeque;
 use std::ops::Deref;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 const MAX_IDLE_BYTES: usize = 256 << 20;
@@ -19,6 +20,7 @@ pub struct Pooled<M> {
     pool: Pool<M>,
     bytes: usize,
     block: Option<M>,
+    is_retired: AtomicBool,
 }
 
 impl<M> Pool<M> {
@@ -42,7 +44,13 @@ impl<M> Pool<M> {
             self.idle().clear();
             block = Some(make(bytes)?.ok_or_else(exhausted)?);
         }
-        Ok(Pooled { pool: self.clone(), bytes, block })
+        Ok(Pooled { pool: self.clone(), bytes, block, is_retired: false.into() })
+    }
+
+    /// A block from elsewhere, which will not be kept.
+    #[cfg(feature = "gpu")]
+    pub fn adopt(&self, block: M) -> Pooled<M> {
+        Pooled { pool: self.clone(), bytes: 0, block: Some(block), is_retired: true.into() }
     }
 
     fn idle(&self) -> MutexGuard<'_, VecDeque<(usize, M)>> {
@@ -68,6 +76,14 @@ impl<M> Clone for Pool<M> {
     }
 }
 
+#[cfg(feature = "gpu")]
+impl<M> Pooled<M> {
+    /// Keeps it from going back to its pool.
+    pub fn retire(&self) {
+        self.is_retired.store(true, Relaxed);
+    }
+}
+
 impl<M> Deref for Pooled<M> {
     type Target = M;
 
@@ -78,7 +94,8 @@ impl<M> Deref for Pooled<M> {
 
 impl<M> Drop for Pooled<M> {
     fn drop(&mut self) {
-        let Some(block) = self.block.take().filter(|_| self.bytes <= MAX_IDLE_BYTES) else { return };
+        let is_wanted = self.bytes <= MAX_IDLE_BYTES && !self.is_retired.load(Relaxed);
+        let Some(block) = self.block.take().filter(|_| is_wanted) else { return };
         let mut idle = self.pool.idle();
         idle.push_back((self.bytes, block));
         while idle.len() > MAX_IDLE_BLOCKS || idle.iter().map(|(bytes, _)| bytes).sum::<usize>() > MAX_IDLE_BYTES {

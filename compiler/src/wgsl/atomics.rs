@@ -1,9 +1,11 @@
 //! Removes the atomics that WGSL lacks.
 //!
 //! A float is updated by exchanging its bits, unless the adapter can add and that is all that a buffer needs. A
-//! driver's own float atomics have no `min`, `max` or comparison.
+//! driver's own float atomics have no `min`, `max` or comparison. Pages hold unsigned integers, so there a signed `min` or
+//! `max` is exchanged too.
 
 use super::Features;
+use super::placement::Placement;
 use super::program::{Program, one};
 use crate::{Diagnostic, ir::*};
 use cranelift_entity::EntitySet;
@@ -22,11 +24,13 @@ pub fn require_width(function: &Function, features: Features) -> Result<(), Diag
 
 /// Whether [`legalise`] may make a loop of `data`.
 pub fn becomes_loop(function: &Function, data: &InstData) -> bool {
-    matches!(data.op, Op::Atomic(..)) && function.ty(data.results[0]).scalar.is_float()
+    let Op::Atomic(AtomicOp::Update(op), _) = data.op else { return false };
+    let scalar = function.ty(data.results[0]).scalar;
+    scalar.is_float() || (scalar.is_signed() && matches!(op, BinaryOp::Min | BinaryOp::Max))
 }
 
 /// Afterwards every atomic is on an integer, or is one that the adapter has.
-pub fn legalise(program: &mut Program) {
+pub fn legalise(program: &mut Program, placement: &Placement) {
     let mut emulated = EntitySet::new();
     for function in program.module.functions.values() {
         function.walk(&function.body.insts, &mut |_, data| {
@@ -37,9 +41,12 @@ pub fn legalise(program: &mut Program) {
             }
         });
     }
+    let is_lacking = |ty: Type, memory: Memory| {
+        placement.element(memory).is_some() || (ty.scalar.is_float() && emulated.contains(memory))
+    };
     program.rewrite_present(|_, builder, site| match site.data.op {
         Op::Atomic(AtomicOp::Update(op), access)
-            if becomes_loop(site.source, site.data) && emulated.contains(access.memory) =>
+            if becomes_loop(site.source, site.data) && is_lacking(site.result()?, access.memory) =>
         {
             Some(one(builder.update_by_exchange(op, site.operands[1], |builder, op, operands, bits| {
                 builder.op(Op::Atomic(op, access), &[&site.operands[..1], operands].concat(), bits)

@@ -19,7 +19,8 @@ pub mod launch {
     pub const TICKET: usize = 2;
     /// How many workgroups a row of the dispatch has.
     pub const ROW: usize = 3;
-    /// A [`super::side`] for each dimension, then the dispatch's arguments, and then the slices' offsets.
+    /// A [`super::side`] for each dimension, then the dispatch's arguments, the slices' offsets, and the
+    /// starts of the paged memories.
     pub const WINDOW: usize = 4;
 }
 
@@ -60,8 +61,8 @@ pub struct Group {
 }
 
 impl Group {
-    /// That of a parallel loop: a multiple of every GPU's SIMD width, which every adapter allows.
-    pub const OF_LOOP: Self = Self { threads: 256, iterations: 256 };
+    /// The threads of a parallel loop's, where an adapter allows so many: a multiple of every GPU's SIMD width.
+    pub const LOOP_THREADS: u32 = 256;
 }
 
 /// One dispatch as WGSL.
@@ -85,9 +86,23 @@ pub struct Shader {
     pub trials: Vec<super::Trial>,
     /// The bindings of group 0, in order.
     pub bindings: Vec<Binding>,
+    /// The buffers that have no binding of their own.
+    pub spaces: Vec<Space>,
     /// How many scalars it leaves in the report.
     pub results: usize,
     pub(super) offsets: usize,
+    pub(super) starts: usize,
+}
+
+/// Addresses that run through several bindings, its *pages*, each of [`super::Features::page_bytes`].
+#[derive(Clone, Debug)]
+pub struct Space {
+    /// What lies in it.
+    pub members: Vec<Binding>,
+    /// It takes this many of the bindings that are a [`Resource::Page`], after those of earlier spaces.
+    pub pages: usize,
+    /// Its addresses count elements of this size.
+    pub unit_bytes: u32,
 }
 
 /// A buffer that a shader uses.
@@ -116,6 +131,10 @@ pub enum Resource {
     Table(Arc<[u8]>),
     /// This many bytes, which last for the launch.
     Scratch(u32),
+    /// This many bytes for each iteration of the window, with any contents.
+    Locals(u64),
+    /// A page of a [`Space`].
+    Page,
 }
 
 /// How a launch has failed.
@@ -134,13 +153,22 @@ impl Shader {
     }
 
     /// The contents of the launch buffer. `offsets` says how many bytes into its binding each slice starts: a multiple
-    /// of the largest power of two, up to 32, that divides the size of its elements.
-    pub fn slots(&self, window: &Window, arguments: &[u64], offsets: &[u64], ticket: u32) -> Scalars {
+    /// of the largest power of two, up to 32, that divides the size of its elements. `starts` has, for each member of each
+    /// space, the address at which its binding would have started. That may wrap below zero.
+    pub fn slots(&self, window: &Window, arguments: &[u64], offsets: &[u64], starts: &[u64], ticket: u32) -> Scalars {
         let mut slots = window.slots(arguments);
         slots[launch::TICKET] = ticket.into();
         slots.resize(self.offsets, 0);
         slots.extend_from_slice(offsets);
+        slots.resize(self.starts, 0);
+        slots.extend_from_slice(starts);
         slots
+    }
+
+    /// The slices, tables, scratch memories and locals that it uses, whether bound or paged.
+    pub fn buffers(&self) -> impl Iterator<Item = &Binding> {
+        let is_buffer = |it: &&Binding| !matches!(it.resource, Resource::Launch(_) | Resource::Report | Resource::Page);
+        self.bindings.iter().filter(is_buffer).chain(self.spaces.iter().flat_map(|space| &space.members))
     }
 
     /// The same shader, with every storage buffer declared as written.
@@ -192,10 +220,11 @@ pub struct Window {
 }
 
 impl Window {
-    /// Tiles `start, end` for each dimension with windows of at most `max_groups` squared workgroups.
-    pub fn cover(bounds: &[u64], group: Group, max_groups: u32) -> impl Iterator<Item = Self> {
+    /// Tiles `start, end` for each dimension with windows of at most `max_groups` squared workgroups, and at most
+    /// `most` iterations.
+    pub fn cover(bounds: &[u64], group: Group, max_groups: u32, most: u64) -> impl Iterator<Item = Self> {
         let (bounds, _) = bounds.as_chunks::<2>();
-        let mut room = u64::from(max_groups).pow(2).saturating_mul(group.iterations.into()).min(MAX_WINDOW);
+        let mut room = u64::from(max_groups).pow(2).saturating_mul(group.iterations.into()).min(MAX_WINDOW).min(most);
         let mut steps = [1; 3];
         for (step, [start, end]) in steps.iter_mut().zip(bounds).rev() {
             *step = end.saturating_sub(*start).clamp(1, room);
@@ -277,8 +306,9 @@ mod tests {
                 })
             };
             let mut covered = Vec::new();
-            for window in Window::cover(bounds, Group { threads: 32, iterations: 32 }, 2) {
+            for window in Window::cover(bounds, Group { threads: 32, iterations: 32 }, 2, 100) {
                 let [columns, rows] = window.groups();
+                assert!(window.threads() <= 100);
                 assert!(columns <= 2 && rows <= 2 && u64::from(32 * columns * rows) >= window.threads());
                 covered.extend(points(window.sides.iter().map(|&[start, length]| start..start + length).collect()));
             }

@@ -2,18 +2,16 @@
 //!
 //! A memory that a shader always accesses as one type that WGSL has is an array of that. Any other is an array of
 //! words, from which fields are cut, or of vectors of words if it is written only as those. Afterwards each access is
-//! to one whole element or loads one word of one, and its index is a `U32`.
+//! to one whole element or loads one word of one, and its index is a `U32` unless there are several pages.
 
 use super::interface::SLOT_BYTES;
+use super::placement::Placement;
 use super::program::{Program, one};
 use super::{Binding, Features, Resource};
-use crate::{Diagnostic, ir::*};
+use crate::ir::*;
 use BinaryOp::*;
 use Scalar::U32;
 use std::collections::BTreeMap;
-
-/// Drivers fail in their own ways, some by crashing, when a thread has much more than this.
-const MAX_LOCAL_BYTES: u64 = 64 << 10;
 
 pub const WORD_BYTES: u32 = 4;
 
@@ -51,50 +49,34 @@ impl Use {
     }
 }
 
-/// Refuses a dispatch whose threads each need more memory than a GPU gives them.
-pub fn require_small_locals(module: &Module, function: &Function) -> Result<(), Diagnostic> {
-    let mut locals = BTreeMap::new();
-    module.walk_with_phases(function, &mut |function, data| {
-        if let Some(Use { access, .. }) = Use::of(function, data)
-            && let MemoryKind::Private(bytes) = module.memories[access.memory].kind
-        {
-            locals.entry(access.memory).or_insert((u64::from(bytes), data.location));
-        }
-    });
-    let total: u64 = locals.values().map(|(bytes, _)| bytes).sum();
-    let Some((_, largest)) = locals.into_values().max_by_key(|&(bytes, _)| bytes).filter(|_| total > MAX_LOCAL_BYTES)
-    else {
-        return Ok(());
-    };
-    let message = format!(
-        "each iteration has {total} bytes of local arrays, and a GPU thread may have {MAX_LOCAL_BYTES}; \
-         pass a slice for this one, or launch on the CPU"
-    );
-    Err(Diagnostic::new(largest, message))
-}
-
 /// Gives the memories that the program uses.
-pub fn legalise(program: &mut Program) -> Vec<Array> {
+pub fn legalise(program: &mut Program, placement: &Placement) -> Vec<Array> {
     let mut uses = BTreeMap::<Memory, Vec<Use>>::new();
     for function in program.module.functions.values() {
         function.walk(&function.body.insts, &mut |_, data| {
             Use::of(function, data).into_iter().for_each(|it| uses.entry(it.access.memory).or_default().push(it));
         });
     }
-    let mut arrays: BTreeMap<Memory, Array> =
-        uses.iter().map(|(&memory, uses)| (memory, Array::new(program, memory, uses))).collect();
+    let mut arrays: BTreeMap<Memory, Array> = uses
+        .iter()
+        .map(|(&memory, uses)| (memory, Array::new(program, memory, uses, placement.element(memory))))
+        .collect();
     program.rewrite(|program, builder, site| {
         let Use { access, ty, .. } = Use::of(site.source, site.data)?;
         let array = arrays.get_mut(&access.memory).expect("every memory was surveyed");
-        let index = builder.cast(site.operands[0], U32);
-        let start = Start::of(program, builder, access.memory);
+        let index = builder.cast(site.operands[0], placement.index(access.memory));
+        let start = Start::of(program, builder, access.memory, placement.index(access.memory));
         let mut place = Place { unit: array.element, builder, array, access, index, start };
         Some(match site.data.op {
             // If anything here writes the memory, all its accesses become atomic.
             Op::Load(_) | Op::Atomic(AtomicOp::Load, _) => one(place.load(ty)),
             Op::Atomic(op, _) => {
                 let element = place.element(0);
-                one(place.atomic(op, element, &site.operands[1..]))
+                // A page's elements are unsigned, whatever the memories in it hold.
+                let bits = |&operand: &Value| place.builder.bitcast(operand, place.unit.scalar);
+                let operands: Values = site.operands[1..].iter().map(bits).collect();
+                let old = place.atomic(op, element, &operands);
+                one(place.builder.bitcast(old, ty.scalar))
             }
             _ => {
                 place.store(site.operands[1]);
@@ -106,6 +88,18 @@ pub fn legalise(program: &mut Program) -> Vec<Array> {
 }
 
 impl Array {
+    /// One that fills a buffer.
+    pub fn bound(binding: Binding, element: Scalar) -> Self {
+        let (memory, element) = (binding.memory, element.into());
+        Self { memory, element, atomic: false, binding: Some(binding), is_workgroups: false, len: None }
+    }
+
+    /// Makes the launch buffer's array this large.
+    pub fn hold_launch(&mut self, bytes: u32) {
+        let resource = Resource::Launch(bytes.next_multiple_of(16));
+        self.binding.as_mut().expect("the launch buffer is bound").resource = resource;
+    }
+
     /// Whether it is a buffer that the shader stores to.
     pub fn is_written(&self) -> bool {
         self.binding.as_ref().is_some_and(|binding| binding.written)
@@ -116,10 +110,11 @@ impl Array {
         self.len.filter(|_| self.is_workgroups).map_or(0, |len| (len * self.element.bytes()).next_multiple_of(16))
     }
 
-    fn new(program: &Program, memory: Memory, uses: &[Use]) -> Self {
+    fn new(program: &Program, memory: Memory, uses: &[Use], imposed: Option<Scalar>) -> Self {
         let data @ MemoryData { name, kind, .. } = &program.module.memories[memory];
         let is_interface = [program.launch, program.report].contains(&memory);
-        let element = if is_interface { U32.into() } else { element_type(uses, Start::grain(data), program.features) };
+        let imposed = if is_interface { Some(U32) } else { imposed };
+        let element = imposed.map_or_else(|| element_type(uses, Start::grain(data), program.features), Type::from);
         let (resource, bytes) = match *kind {
             // A uniform array's elements are 16 bytes apart.
             MemoryKind::Scratch(bytes) if memory == program.launch => {
@@ -183,6 +178,12 @@ pub fn join_words(builder: &mut Builder, low: Value, high: Value) -> Value {
     builder.binary(Or, low, high)
 }
 
+/// The low or the high word of one of the launch buffer's slots, loaded as [`legalise`] would leave it.
+pub fn launch_word(builder: &mut Builder, launch: Memory, slot: usize, word: u32) -> Value {
+    let index = builder.int(U32, slot as u32 * (SLOT_BYTES / WORD_BYTES) + word);
+    builder.op(Op::Load(Access { memory: launch, stride: WORD_BYTES, offset: 0 }), &[index], U32)
+}
+
 /// Where a memory starts in its array. A slice may be any part of a buffer, and a binding cannot start just anywhere.
 struct Start {
     bytes: Value,
@@ -191,16 +192,15 @@ struct Start {
 }
 
 impl Start {
-    fn of(program: &Program, builder: &mut Builder, memory: Memory) -> Self {
+    fn of(program: &Program, builder: &mut Builder, memory: Memory, index: Scalar) -> Self {
         let data = &program.module.memories[memory];
         let bytes = match data.kind {
             MemoryKind::Argument { slice, .. } => {
-                let word = builder.int(U32, (program.offsets as u32 + slice) * (SLOT_BYTES / WORD_BYTES));
-                builder.op(Op::Load(Access { memory: program.launch, stride: WORD_BYTES, offset: 0 }), &[word], U32)
+                launch_word(builder, program.launch, program.offsets + slice as usize, 0)
             }
             _ => builder.int(U32, 0),
         };
-        Self { bytes, grain: Self::grain(data) }
+        Self { bytes: builder.cast(bytes, index), grain: Self::grain(data) }
     }
 
     fn grain(data: &MemoryData) -> u32 {
@@ -340,6 +340,7 @@ impl Place<'_> {
             true => self.builder.int(U32, self.access.offset + at),
             false => self.position(at, 1),
         };
+        let position = self.builder.cast(position, U32);
         let byte = self.builder.binary_int(Rem, position, WORD_BYTES);
         self.builder.binary_int(Mul, byte, 8)
     }

@@ -12,8 +12,11 @@ mod floats;
 mod format;
 mod integers;
 mod interface;
+mod locals;
 mod memory;
+mod pages;
 mod pairs;
+mod placement;
 mod program;
 mod refine;
 mod rounding;
@@ -24,11 +27,12 @@ mod testing;
 mod types;
 mod write;
 
-pub use interface::{Binding, Group, Outcome, Report, Resource, Shader, Window};
-pub use specialise::{Facts, Specialiser};
+pub use interface::{Binding, Group, Outcome, Report, Resource, Shader, Space, Window};
+pub use specialise::{Facts, MAX_BLOCK_BYTES, Specialiser};
 pub use write::Trial;
 
 use crate::{Diagnostic, Plan, ir::*};
+use placement::{Paging, Placement};
 
 /// What an adapter has, and how far its driver can be trusted.
 #[derive(Clone, Copy, Debug)]
@@ -50,6 +54,12 @@ pub struct Features {
     pub ieee_floats: bool,
     /// It runs on the CPU, where a driver may cut loops short, or recompile for the values of uniforms.
     pub software: bool,
+    /// How many threads the workgroup of a parallel loop has.
+    pub loop_threads: u32,
+    /// How many storage buffers a shader may bind.
+    pub bindings: u32,
+    /// A power of two that one of those can hold.
+    pub page_bytes: u32,
 }
 
 impl Features {
@@ -69,9 +79,14 @@ pub fn compile(plan: &Plan, features: Features) -> Result<Vec<Shader>, Diagnosti
     let dispatches = plan.dispatches().into_iter();
     let translated = dispatches.map(|(function, dimensions)| {
         require_support(plan.module(), function, features)?;
-        Ok(translate(plan.module(), function, dimensions.into(), 1, features))
+        Ok(translate(plan.module(), function, dimensions.into(), 1, features, Paging::Surplus))
     });
     translated.collect()
+}
+
+/// Translates a dispatch that [`compile`] has accepted, for buffers that fit no binding: all lie in up to `pages` pages.
+pub fn compile_paged(plan: &Plan, function: FunctionId, dimensions: usize, features: Features, pages: u32) -> Shader {
+    translate(plan.module(), function, dimensions, 1, features, Paging::All(pages))
 }
 
 fn require_support(module: &Module, function: FunctionId, features: Features) -> Result<(), Diagnostic> {
@@ -79,7 +94,7 @@ fn require_support(module: &Module, function: FunctionId, features: Features) ->
         atomics::require_width(&module.functions[id], features)?;
         types::require_own_types(&module.functions[id], features)?;
     }
-    memory::require_small_locals(module, &module.functions[function])
+    Ok(())
 }
 
 /// A dispatch's function, and then the phases that it runs.
@@ -94,18 +109,29 @@ fn with_phases(module: &Module, function: FunctionId) -> Vec<FunctionId> {
 }
 
 /// The function runs a gang of `lanes` iterations.
-fn translate(module: &Module, function: FunctionId, dimensions: usize, lanes: u32, features: Features) -> Shader {
+fn translate(
+    module: &Module,
+    function: FunctionId,
+    dimensions: usize,
+    lanes: u32,
+    features: Features,
+    paging: Paging,
+) -> Shader {
     let source = &module.functions[function];
     let mut program = entry::wrap(module, source, dimensions, lanes, features);
     batches::form(&mut program);
-    atomics::legalise(&mut program);
+    let placement = Placement::new(&mut program, paging);
+    atomics::legalise(&mut program, &placement);
     // From here on, every operation is on a scalar or on a vector that WGSL has.
     types::split_long_vectors(&mut program);
     // The routines that mend floats use integer operations that need mending in turn.
     floats::legalise(&mut program);
     integers::legalise(&mut program);
     // Accesses must still have their own types, since those decide how each memory is declared.
-    let mut arrays = memory::legalise(&mut program);
+    let mut arrays = memory::legalise(&mut program, &placement);
+    // The buffer of locals may itself be paged.
+    locals::interleave(&mut program, &placement, &mut arrays);
+    let spaces = pages::select(&mut program, &placement, &mut arrays);
     // Every pass above may add 64-bit integers.
     pairs::legalise(&mut program, &mut arrays);
     types::widen_small_integers(&mut program);
@@ -123,5 +149,7 @@ fn translate(module: &Module, function: FunctionId, dimensions: usize, lanes: u3
         bindings: arrays.iter().filter_map(|array| array.binding.clone()).collect(),
         results: source.results.len(),
         offsets: program.offsets,
+        starts: program.starts,
+        spaces,
     }
 }

@@ -34,6 +34,8 @@ pub struct Program {
     pub features: Features,
     /// The slot of the launch buffer at which the slices' offsets start.
     pub offsets: usize,
+    /// The slot after those, from which the starts of any paged memories follow.
+    pub starts: usize,
     /// Each routine, by its name and the types of its parameters and results.
     routines: FxHashMap<(&'static str, Vec<Type>, Vec<Type>), FunctionId>,
 }
@@ -48,8 +50,9 @@ impl Program {
         let (functions, faults) = (PrimaryMap::new(), PrimaryMap::new());
         let module =
             Module { entry: plan.entry, functions, memories, faults, prints: Vec::new(), options: plan.options };
-        let (group, routines) = (Group::OF_LOOP, FxHashMap::default());
-        Self { module, launch, report, group, features, offsets: launch_slots, routines }
+        let group = Group { threads: features.loop_threads, iterations: features.loop_threads };
+        let routines = FxHashMap::default();
+        Self { module, launch, report, group, features, offsets: launch_slots, starts: launch_slots + slices, routines }
     }
 
     /// Calls the routine called `name`, which `body` defines the first time that it is given these types.

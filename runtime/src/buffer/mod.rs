@@ -92,7 +92,7 @@ impl Device {
             Some(adapter) => adapter.allocate(layout.size())?,
             None => Memory::Host(HostBlock::take(self.host_pool(), layout.size(), layout.align())?),
         };
-        let region = Region::new(self, memory, layout);
+        let region = Region::new(self, memory, layout.size(), layout.align());
         let to = region.argument(len, Role::Replace);
         match (adapter, contents) {
             (Some(adapter), _) => adapter.initialise(contents, &to)?,
@@ -100,7 +100,14 @@ impl Device {
             // SAFETY: the memory is new, and has this many bytes.
             (None, None) => unsafe { to.host_address().write_bytes(0, to.bytes) },
         }
-        Ok(Buffer { region, len, types: PhantomData })
+        Ok(Buffer::of(region, len))
+    }
+}
+
+impl<T> Buffer<T> {
+    /// `region` has no other owner, and holds `len` valid elements.
+    pub(crate) fn of(region: Region, len: usize) -> Self {
+        Self { region, len, types: PhantomData }
     }
 }
 

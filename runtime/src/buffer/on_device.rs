@@ -7,7 +7,7 @@ use std::ops::Range;
 
 pub const WORD_BYTES: usize = size_of::<u32>();
 
-/// Half of what every adapter can bind.
+/// So that a piece's elements can be counted in 32 bits.
 const MAX_PIECE_BYTES: usize = 64 << 20;
 
 #[kernel]
@@ -52,7 +52,9 @@ fn in_pieces(region: &Region, size: usize, launch: impl Fn(Range<usize>) -> Resu
     let head = (0..group).step_by(size).find(|head| (region.bytes.start + head).is_multiple_of(WORD_BYTES));
     let head = head.unwrap_or(0).min(len);
     let tail = len - (len - head) % group;
-    let step = (MAX_PIECE_BYTES / group).max(1) * group;
+    // Half a binding leaves room for the bytes before a piece that does not start where a binding can.
+    let most = region.device.backend().adapter().map_or(usize::MAX, |adapter| adapter.binding_bytes() / 2);
+    let step = (most.min(MAX_PIECE_BYTES) / group).max(1) * group;
     let body = (head..tail).step_by(step).map(|start| start..tail.min(start + step));
     let pieces = std::iter::once(0..head).chain(body).chain(std::iter::once(tail..len));
     // After an error the other pieces are launched too, so that none keeps its old elements unpoisoned.

@@ -1,6 +1,6 @@
 //! The jobs that are not launches.
 
-use super::{Gpu, memory::block_of, queue::Queue};
+use super::{Gpu, block::block_of, queue::Queue};
 use crate::{Error, backend::Adapter, memory::Memory, poison::Claims, slice::Slice, timer::Clock};
 
 impl Gpu {
@@ -18,8 +18,16 @@ impl Adapter for Gpu {
         &self.clock
     }
 
+    fn gpu(&self) -> &Gpu {
+        self
+    }
+
+    fn binding_bytes(&self) -> usize {
+        self.sizes.binding
+    }
+
     fn allocate(&self, bytes: usize) -> Result<Memory, Error> {
-        self.with_queue(|queue| queue.allocate(bytes, super::memory::STORAGE)).map(Memory::Gpu)
+        self.with_queue(|queue| queue.allocate(bytes, super::memory::OWN)).map(Memory::Gpu)
     }
 
     fn initialise(&self, contents: Option<&Slice>, to: &Slice) -> Result<(), Error> {

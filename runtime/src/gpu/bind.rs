@@ -1,5 +1,6 @@
 //! Bind groups, which are kept because making one takes longer than all the rest of a queued launch.
 
+use super::block::Piece;
 use super::kernel::Variant;
 use super::{Block, Gpu, commands::Runner};
 use crate::{Error, pool::GRAIN};
@@ -8,25 +9,46 @@ use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 use std::num::NonZero;
 use std::ops::Range;
+use std::sync::atomic::Ordering::Relaxed;
 
 const MAX_GROUPS: usize = 1024;
 
-/// The bytes of a block that a shader is given.
+/// Some bytes of a block.
 #[derive(Clone)]
 pub struct View {
     pub block: Block,
-    bytes: Range<usize>,
+    pub bytes: Range<usize>,
 }
 
 impl View {
-    /// The view that holds `bytes`. It starts [`Gpu::lead`] bytes before them, and fits the limit if they and those do.
-    pub fn of(gpu: &Gpu, block: Block, bytes: Range<usize>) -> Self {
-        // A binding must hold at least one element of the shader's array, and a block is never smaller than this.
-        if bytes.is_empty() {
-            return Self { block, bytes: 0..GRAIN };
+    /// Other bytes of the same block.
+    pub fn with(&self, bytes: Range<usize>) -> Self {
+        Self { block: self.block.clone(), bytes }
+    }
+
+    /// What tells blocks apart. The user may have made two of one buffer.
+    pub fn memory(&self) -> &wgpu::Buffer {
+        &self.block.buffers()[0]
+    }
+
+    pub fn fits_binding(&self, gpu: &Gpu) -> bool {
+        gpu.lead(&self.bytes) + self.bytes.len() <= gpu.sizes.binding && self.block.piece(&self.bytes).is_some()
+    }
+
+    /// What to bind for a view that fits. It starts [`Gpu::lead`] bytes earlier.
+    pub fn binding(&self, gpu: &Gpu) -> Self {
+        // A binding must hold at least one element of the shader's array.
+        if self.bytes.is_empty() {
+            return self.with(0..GRAIN);
         }
-        let start = bytes.start - gpu.lead(&bytes);
-        Self { block, bytes: start..bytes.end.next_multiple_of(GRAIN).min(start + gpu.binding_limit()) }
+        let start = self.bytes.start - gpu.lead(&self.bytes);
+        let room = self.block.piece_from(start).1.len().min(gpu.sizes.binding);
+        self.with(start..self.bytes.end.next_multiple_of(GRAIN).min(start + room))
+    }
+
+    /// Where a binding or a page lies.
+    pub fn piece(&self) -> Piece<'_> {
+        self.block.piece(&self.bytes).expect("a binding is part of one buffer")
     }
 }
 
@@ -34,11 +56,6 @@ impl Gpu {
     /// How far into their binding some bytes of a block start. A binding cannot start just anywhere.
     pub(super) fn lead(&self, bytes: &Range<usize>) -> usize {
         if bytes.is_empty() { 0 } else { bytes.start % self.limits.min_storage_buffer_offset_alignment as usize }
-    }
-
-    /// The most bytes in one binding. A shader counts them in 32 bits, and may load whole blocks of words.
-    pub(super) fn binding_limit(&self) -> usize {
-        self.limits.max_storage_buffer_binding_size.min(u32::MAX.into()) as usize & !(GRAIN - 1)
     }
 }
 
@@ -49,6 +66,13 @@ type Key = (u64, SmallVec<[(u64, Range<usize>); 8]>);
 pub struct BindGroups(FxHashMap<Key, wgpu::BindGroup>);
 
 impl BindGroups {
+    /// Lets go of the buffers that only the user should still have.
+    pub fn forget_stale(&mut self, gpu: &Gpu) {
+        if gpu.are_groups_stale.swap(false, Relaxed) {
+            self.0.clear();
+        }
+    }
+
     /// `views` has one for each of the shader's bindings that is not the runner's.
     pub fn get(
         &mut self,
@@ -67,7 +91,7 @@ impl BindGroups {
             let (buffer, bytes) = match binding.resource {
                 Resource::Launch(bytes) => (&runner.launch_buffer, 0..bytes as usize),
                 Resource::Report => (&runner.report_buffer, 0..runner.report_buffer.size() as usize),
-                _ => views.next().map(|view| (&view.block.buffer, view.bytes.clone())).expect("a view for each"),
+                _ => views.next().map(View::piece).expect("a view for each"),
             };
             let bound =
                 wgpu::BufferBinding { buffer, offset: bytes.start as u64, size: NonZero::new(bytes.len() as u64) };

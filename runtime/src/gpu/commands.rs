@@ -1,6 +1,6 @@
 //! Encoding commands and submitting them, with the buffers that every shader shares.
 
-use super::{Block, Gpu};
+use super::{Block, Gpu, Sizes};
 use crate::Error;
 use lanecast_compiler::wgsl::Report;
 use smallvec::SmallVec;
@@ -9,8 +9,8 @@ use wgpu::{BufferUsages, MapMode};
 
 const SLOT_BYTES: usize = size_of::<u64>();
 /// Room for the launch buffers of a full log, or for several of the largest that an adapter binds.
-pub const LAUNCH_SLOTS: usize = (1 << 19) / SLOT_BYTES;
-pub const MAX_REPORT_SLOTS: usize = (1 << 16) / SLOT_BYTES;
+const MAX_LAUNCH_BYTES: usize = 1 << 19;
+const MAX_REPORT_BYTES: usize = 1 << 16;
 /// When the first shader of a submission started, and when the last ended.
 const TIMESTAMPS: usize = 2;
 
@@ -52,8 +52,19 @@ pub struct Runner {
     timestamps: Option<(wgpu::QuerySet, wgpu::Buffer)>,
 }
 
+impl Sizes {
+    pub fn launch_slots(&self) -> usize {
+        MAX_LAUNCH_BYTES.min(self.buffer) / SLOT_BYTES
+    }
+
+    /// A copy of the report must fit one buffer with the timestamps.
+    pub fn report_slots(&self) -> usize {
+        MAX_REPORT_BYTES.min(self.page) / SLOT_BYTES - TIMESTAMPS
+    }
+}
+
 impl Runner {
-    pub fn new(device: &wgpu::Device) -> Self {
+    pub fn new(device: &wgpu::Device, sizes: &Sizes) -> Self {
         let buffer = |slots: usize, usage| {
             let size = (slots * SLOT_BYTES) as u64;
             device.create_buffer(&wgpu::BufferDescriptor { label: None, size, usage, mapped_at_creation: false })
@@ -67,23 +78,24 @@ impl Runner {
             )
         });
         Self {
-            launch_buffer: buffer(LAUNCH_SLOTS, BufferUsages::UNIFORM | BufferUsages::COPY_DST),
+            launch_buffer: buffer(sizes.launch_slots(), BufferUsages::UNIFORM | BufferUsages::COPY_DST),
             slots: Vec::new(),
             sent: 0,
             slot_alignment: device.limits().min_uniform_buffer_offset_alignment as usize / SLOT_BYTES,
-            report_buffer: buffer(MAX_REPORT_SLOTS, super::memory::STORAGE),
+            report_buffer: buffer(sizes.report_slots(), super::memory::STORAGE),
             is_report_spent: false,
             answer: vec![0; TIMESTAMPS + Report::FAILURE_SLOTS],
-            answer_buffer: buffer(TIMESTAMPS + MAX_REPORT_SLOTS, super::memory::DOWNLOAD),
+            answer_buffer: buffer(TIMESTAMPS + sizes.report_slots(), super::memory::DOWNLOAD),
             timestamps,
         }
     }
 
     /// Adds a dispatch's slots to the launch buffer if there is room, and gives their offset.
     pub fn place(&mut self, slots: &[u64]) -> Option<u32> {
-        assert!(slots.len() <= LAUNCH_SLOTS, "a kernel with so many arguments does not compile");
+        let room = self.launch_buffer.size() as usize / SLOT_BYTES;
+        assert!(slots.len() <= room, "a kernel with so many arguments does not compile");
         let start = self.slots.len();
-        (start + slots.len() <= LAUNCH_SLOTS).then(|| {
+        (start + slots.len() <= room).then(|| {
             self.slots.extend(slots);
             self.slots.resize(self.slots.len().next_multiple_of(self.slot_alignment), 0);
             (start * SLOT_BYTES) as u32
@@ -163,10 +175,8 @@ impl Runner {
         let (passes, mut passed) = (runs().filter(|run| run[0].is_dispatch()).count(), 0);
         for run in runs() {
             match &run[0] {
-                Command::Copy { from: (from, start), to: (to, at), bytes } => {
-                    encoder.copy_buffer_to_buffer(&from.buffer, *start as u64, &to.buffer, *at as u64, *bytes as u64);
-                }
-                Command::Clear(block) => encoder.clear_buffer(&block.buffer, 0, None),
+                Command::Copy { from, to, bytes } => encode_copy(&mut encoder, from, to, *bytes),
+                Command::Clear(block) => block.buffers().iter().for_each(|it| encoder.clear_buffer(it, 0, None)),
                 Command::Dispatch { .. } => {
                     passed += 1;
                     let (is_first, is_last) = (passed == 1, passed == passes);
@@ -188,6 +198,17 @@ impl Runner {
 impl Command {
     fn is_dispatch(&self) -> bool {
         matches!(self, Self::Dispatch { .. })
+    }
+}
+
+fn encode_copy(encoder: &mut wgpu::CommandEncoder, from: &(Block, usize), to: &(Block, usize), bytes: usize) {
+    for (first, (source, read)) in from.0.pieces(from.1..from.1 + bytes) {
+        let start = to.1 + first - from.1;
+        for (at, (target, written)) in to.0.pieces(start..start + read.len()) {
+            let [offset, target_offset, len] =
+                [read.start + at - start, written.start, written.len()].map(|it| it as u64);
+            encoder.copy_buffer_to_buffer(source, offset, target, target_offset, len);
+        }
     }
 }
 

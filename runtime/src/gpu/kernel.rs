@@ -1,6 +1,5 @@
 //! A kernel's pipelines, and all else that its launches share.
 
-use super::commands::{LAUNCH_SLOTS, MAX_REPORT_SLOTS};
 use super::specialised::Family;
 use super::{Block, Gpu, launch, spirv};
 use crate::{Error, backend::Executable, poison::Claims, slice::Slice};
@@ -42,7 +41,7 @@ impl Kernel {
         let (mut families, mut tables) = (FxHashMap::default(), FxHashMap::default());
         for shader in wgsl::compile(&plan, gpu.features)? {
             shader.trials.iter().try_for_each(|trial| gpu.guarded(|| Ok(gpu.try_out(trial)?)))?;
-            for binding in &shader.bindings {
+            for binding in shader.buffers() {
                 if let Resource::Table(bytes) = &binding.resource
                     && !tables.contains_key(&binding.memory)
                 {
@@ -83,16 +82,18 @@ impl Executable for Kernel {
 impl Pipeline {
     pub fn new(gpu: &Gpu, shader: Shader) -> Result<Self, Error> {
         let count = shader.bindings.iter().filter(|binding| !matches!(binding.resource, Resource::Launch(_))).count();
-        let limit = gpu.limits.max_storage_buffers_per_shader_stage as usize;
+        let limit = gpu.features.bindings as usize;
         if count > limit {
             return Err(Error::Device(format!(
-                "a loop of `{}` needs {count} buffers, and {} can bind {limit}; join some slices into one of structs",
+                "a loop of `{}` needs {count} storage bindings, and {} has {limit}",
                 shader.name, gpu.description
             )));
         }
         require_room(gpu, &shader)?;
-        let overflows = |binding: &Binding| matches!(binding.resource, Resource::Launch(bytes) if bytes as usize > LAUNCH_SLOTS * size_of::<u64>());
-        if shader.report_slots() > MAX_REPORT_SLOTS || shader.bindings.iter().any(overflows) {
+        let room = gpu.limits.max_uniform_buffer_binding_size.min((gpu.sizes.launch_slots() * size_of::<u64>()) as u64);
+        let overflows =
+            |binding: &Binding| matches!(binding.resource, Resource::Launch(bytes) if u64::from(bytes) > room);
+        if shader.report_slots() > gpu.sizes.report_slots() || shader.bindings.iter().any(overflows) {
             return Err(Error::Device(format!(
                 "`{}` passes too many numbers between the host and the GPU; put them in a slice",
                 shader.name

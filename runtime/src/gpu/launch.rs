@@ -1,28 +1,27 @@
 //! One launch. The interpreter runs the host steps, and their dispatches are queued until a result is needed.
 
 use super::bind::View;
-use super::commands::Dispatch;
+use super::commands::{Command, Dispatch};
 use super::kernel::{Kernel, Pipeline};
-use super::memory::{STORAGE, block_of};
+use super::queue::Queue;
+use super::resources::Resources;
 use super::specialised::Request;
-use super::{Block, queue::Queue};
 use crate::{Error, slice::Slice};
 use lanecast_compiler::interpret::{Effects, Faulted, Interpreter, Scalars};
-use lanecast_compiler::ir::{FunctionId, Memory};
-use lanecast_compiler::wgsl::{Binding, Report, Resource, Window};
+use lanecast_compiler::ir::FunctionId;
+use lanecast_compiler::wgsl::{Report, Resource, Shader, Window};
 use smallvec::SmallVec;
-use std::sync::Arc;
 
 /// Waits only if the launch has results or host slices, or if its host steps need something from a dispatch.
 pub fn run(kernel: &Kernel, queue: &mut Queue, scalars: &[u64], slices: &mut [Slice]) -> Result<Scalars, Error> {
-    let (views, outputs) = Default::default();
-    let mut launch = Launch { kernel, queue, slices, views, outputs };
+    let has_host_slices = slices.iter().any(|slice| slice.owner.is_none());
+    let mut launch = Launch { kernel, queue, resources: Resources::new(kernel, slices) };
     let results = Interpreter::new(kernel.plan.host()).call(scalars, &mut launch).map_err(|stop| match stop {
         Stop::HostFault(fault) => Error::fault(kernel.plan.module(), fault),
         Stop::Failed(error) => error,
     })?;
-    if !results.is_empty() || launch.slices.iter().any(|slice| slice.owner.is_none()) {
-        launch.finish()?;
+    if !results.is_empty() || has_host_slices {
+        launch.resources.finish(launch.queue)?;
     }
     Ok(results)
 }
@@ -48,11 +47,16 @@ impl From<Error> for Stop {
 struct Launch<'a, 'q, 's> {
     kernel: &'a Kernel,
     queue: &'a mut Queue<'q>,
-    slices: &'a mut [Slice<'s>],
-    /// The slices, tables and scratch memories that have been needed so far.
-    views: SmallVec<[(Memory, View); 8]>,
-    /// The positions of the host slices that have been written, and their copies.
-    outputs: Vec<(usize, Block)>,
+    resources: Resources<'a, 's>,
+}
+
+/// The spaces of one shader, laid out.
+#[derive(Default)]
+struct Paged {
+    pages: Vec<View>,
+    /// As [`Shader::slots`] takes them.
+    starts: Vec<u64>,
+    copies_back: Vec<Command>,
 }
 
 impl Effects for Launch<'_, '_, '_> {
@@ -60,15 +64,21 @@ impl Effects for Launch<'_, '_, '_> {
 
     fn dispatch(&mut self, function: FunctionId, bounds: &[u64], arguments: &[u64]) -> Result<Scalars, Stop> {
         let (gpu, family) = (&self.kernel.gpu, &self.kernel.families[&function]);
-        let lead = |slice: &Slice| slice.owner.map_or(0, |owner| gpu.lead(&owner.region.bytes) as u64);
-        let offsets: Scalars = self.slices.iter().map(lead).collect();
-        let general = &family.general.shader;
+        let (general, offsets) = (&family.general.shader, self.resources.offsets());
+        let request = Request { bounds, arguments, offsets: &self.resources.provable(&offsets) };
+        if request.iterations() == 0 {
+            return Ok(Scalars::new());
+        }
         self.queue.log.runner.want_report(general.report_slots());
-        for (pipeline, bounds) in family.choose(self.kernel, &Request { bounds, arguments, offsets: &offsets })? {
-            for window in Window::cover(&bounds, general.group, gpu.limits.max_compute_workgroups_per_dimension) {
-                let dispatch = self.bind(&pipeline, window.groups())?;
-                self.queue.dispatch(dispatch, |ticket| pipeline.shader.slots(&window, arguments, &offsets, ticket))?;
+        self.resources.prepare(self.queue, general, request.iterations())?;
+        if self.resources.suit(general) {
+            for (pipeline, bounds) in family.choose(self.kernel, &request)? {
+                self.run(&pipeline, &bounds, arguments, &offsets)?;
             }
+        } else {
+            let pages = self.resources.layout(general.buffers(), usize::MAX).map_or(usize::MAX, |it| it.pages(gpu));
+            let pipeline = family.paged(self.kernel, bounds.len() / 2, pages)?;
+            self.run(&pipeline, bounds, arguments, &offsets)?;
         }
         if general.results == 0 {
             return Ok(Scalars::new());
@@ -79,85 +89,57 @@ impl Effects for Launch<'_, '_, '_> {
 }
 
 impl Launch<'_, '_, '_> {
-    fn bind(&mut self, pipeline: &Pipeline, workgroups: [u32; 2]) -> Result<Dispatch, Error> {
+    fn run(&mut self, pipeline: &Pipeline, bounds: &[u64], arguments: &[u64], offsets: &[u64]) -> Result<(), Error> {
+        let (shader, max_groups) = (&pipeline.shader, self.kernel.gpu.limits.max_compute_workgroups_per_dimension);
+        let Paged { pages, starts, copies_back } = self.fill_pages(shader)?;
+        for window in Window::cover(bounds, shader.group, max_groups, self.resources.in_flight()) {
+            let dispatch = self.bind(pipeline, &pages, window.groups())?;
+            self.queue.dispatch(dispatch, |ticket| shader.slots(&window, arguments, offsets, &starts, ticket))?;
+        }
+        copies_back.into_iter().try_for_each(|copy| self.queue.push(copy))
+    }
+
+    fn fill_pages(&mut self, shader: &Shader) -> Result<Paged, Error> {
+        let (gpu, mut paged) = (&self.kernel.gpu, Paged::default());
+        for space in &shader.spaces {
+            let layout = self.resources.layout(&space.members, space.pages).ok_or_else(|| {
+                let bytes: usize = space.members.iter().map(|member| self.resources.view(member).bytes.len()).sum();
+                gpu.too_large(&format!("a loop of `{}`", shader.name), bytes, space.pages * gpu.sizes.page)
+            })?;
+            let packed = match layout.packed_bytes() {
+                0 => None,
+                bytes => Some(self.resources.borrow(self.queue, bytes)?),
+            };
+            let mapping = layout.map(gpu, packed, space.pages);
+            mapping.copies_in().try_for_each(|copy| self.queue.push(copy))?;
+            for member in &space.members {
+                let view = self.resources.view(member);
+                let start = mapping.address(view) as i64 - gpu.lead(&view.bytes) as i64;
+                paged.starts.push((start / i64::from(space.unit_bytes)) as u64);
+                paged.copies_back.extend(mapping.copy_back(view).filter(|_| member.written));
+            }
+            paged.pages.extend(mapping.pages);
+        }
+        Ok(paged)
+    }
+
+    fn bind(&mut self, pipeline: &Pipeline, pages: &[View], workgroups: [u32; 2]) -> Result<Dispatch, Error> {
+        let (gpu, log, mut pages) = (&self.kernel.gpu, &mut *self.queue.log, pages.iter());
         let (mut views, mut written) = (SmallVec::<[View; 8]>::new(), SmallVec::<[bool; 8]>::new());
         for binding in &pipeline.shader.bindings {
-            let Some(view) = self.view(binding)? else { continue };
-            if let (&Resource::Slice(position), true) = (&binding.resource, binding.written)
-                && self.slices[position as usize].owner.is_none()
-                && self.outputs.iter().all(|(output, _)| *output != position as usize)
-            {
-                self.outputs.push((position as usize, view.block.clone()));
-            }
-            views.push(view);
+            views.push(match binding.resource {
+                Resource::Launch(_) | Resource::Report => continue,
+                Resource::Page => pages.next().expect("a view for each page").clone(),
+                _ => self.resources.view(binding).binding(gpu),
+            });
             written.push(binding.written);
         }
-        let blocks =
-            |wanted| views.iter().zip(&written).filter(move |(_, it)| **it == wanted).map(|(view, _)| &view.block);
-        let is_aliased = blocks(true).any(|output| blocks(false).any(|input| Arc::ptr_eq(input, output)));
-        let (gpu, log) = (&self.kernel.gpu, &mut *self.queue.log);
+        let buffers =
+            |wanted| views.iter().zip(&written).filter(move |(_, it)| **it == wanted).map(|(view, _)| view.piece().0);
+        let is_aliased = buffers(true).any(|output| buffers(false).any(|input| input == output));
         let variant = pipeline.variant(gpu, is_aliased)?;
         let group = log.groups.get(gpu, &log.runner, &pipeline.shader, variant, &views)?;
         let _blocks = views.into_iter().map(|view| view.block).collect();
         Ok(Dispatch { pipeline: variant.compiled.clone(), group, workgroups, _blocks })
-    }
-
-    /// Puts what `binding` needs on the device, unless it is there. `None` for the buffers that all launches share.
-    fn view(&mut self, binding: &Binding) -> Result<Option<View>, Error> {
-        if matches!(binding.resource, Resource::Launch(_) | Resource::Report) {
-            return Ok(None);
-        }
-        if let Some((_, view)) = self.views.iter().find(|(memory, _)| *memory == binding.memory) {
-            return Ok(Some(view.clone()));
-        }
-        let gpu = &self.kernel.gpu;
-        let require_room = |bytes: usize, lead: usize| match gpu.binding_limit() - lead {
-            limit if bytes <= limit => Ok(()),
-            limit => Err(Error::Device(format!(
-                "`{}` has {bytes} bytes, and {} can bind {limit}; launch on one part at a time",
-                binding.name, gpu.description
-            ))),
-        };
-        let (block, bytes) = match binding.resource {
-            Resource::Launch(_) | Resource::Report => unreachable!("they have no view"),
-            Resource::Table(ref bytes) => (self.kernel.tables[&binding.memory].clone(), 0..bytes.len()),
-            Resource::Scratch(bytes) => {
-                require_room(bytes as usize, 0)?;
-                (self.scratch(bytes as usize)?, 0..bytes as usize)
-            }
-            Resource::Slice(position) => {
-                let slice = &self.slices[position as usize];
-                require_room(slice.bytes, slice.owner.map_or(0, |owner| gpu.lead(&owner.region.bytes)))?;
-                match slice.owner {
-                    Some(owner) => (block_of(owner.region).clone(), owner.region.bytes.clone()),
-                    None => (self.queue.copy_of(slice)?, 0..slice.bytes),
-                }
-            }
-        };
-        let view = View::of(gpu, block, bytes);
-        self.views.push((binding.memory, view.clone()));
-        Ok(Some(view))
-    }
-
-    /// A block that the launch is not using yet, which earlier ones in the log may have used.
-    fn scratch(&mut self, bytes: usize) -> Result<Block, Error> {
-        let is_free = |block: &&Block| self.views.iter().all(|(_, view)| !Arc::ptr_eq(&view.block, block));
-        let mut free = self.queue.log.scratch.iter().filter(is_free);
-        if let Some(block) = free.find(|block| block.buffer.size() >= bytes as u64) {
-            return Ok(block.clone());
-        }
-        let block = self.queue.allocate(bytes, STORAGE)?;
-        self.queue.log.scratch.push(block.clone());
-        Ok(block)
-    }
-
-    /// Waits for what is queued, and copies the outputs to the host if all went well.
-    fn finish(&mut self) -> Result<(), Error> {
-        let requests =
-            self.outputs.iter().map(|(position, block)| self.queue.request(block, 0..self.slices[*position].bytes));
-        let downloads = requests.collect::<Result<Vec<_>, _>>()?;
-        self.queue.settle()?;
-        let mut outputs = self.outputs.iter().zip(downloads);
-        outputs.try_for_each(|((position, _), download)| self.queue.collect(download, &mut self.slices[*position]))
     }
 }

@@ -1,9 +1,8 @@
-//! Blocks of the adapter's memory, and copies to and from the host.
+//! Getting blocks of the adapter's memory, and copies to and from the host.
 
 use super::commands::Command;
-use super::{Gpu, queue::Queue};
-use crate::memory::{Memory, Region};
-use crate::{Error, pool::Pooled, slice::Slice};
+use super::{Block, Gpu, queue::Queue};
+use crate::{Error, slice::Slice};
 use lanecast_compiler::interpret::Bytes;
 use std::ops::Range;
 use std::ptr;
@@ -14,31 +13,10 @@ use wgpu::{BufferUsages, MapMode};
 const WORD_BYTES: usize = wgpu::COPY_BUFFER_ALIGNMENT as usize;
 
 pub const STORAGE: BufferUsages = BufferUsages::STORAGE.union(BufferUsages::COPY_SRC).union(BufferUsages::COPY_DST);
+/// That of every buffer that is made here for shaders. The user may draw from one.
+pub const OWN: BufferUsages = STORAGE.union(BufferUsages::VERTEX).union(BufferUsages::INDEX);
 pub const DOWNLOAD: BufferUsages = BufferUsages::MAP_READ.union(BufferUsages::COPY_DST);
 const UPLOAD: BufferUsages = BufferUsages::MAP_WRITE.union(BufferUsages::COPY_SRC);
-
-/// A buffer from the adapter's pool. Clones are the same block.
-pub type Block = Arc<Pooled<GpuBlock>>;
-
-pub struct GpuBlock {
-    pub buffer: wgpu::Buffer,
-    pub identity: u64,
-}
-
-impl Drop for GpuBlock {
-    /// A bind group that is still cached would keep the memory.
-    fn drop(&mut self) {
-        self.buffer.destroy();
-    }
-}
-
-/// The block of a region that a [`Gpu`] made.
-pub fn block_of(region: &Region) -> &Block {
-    let Memory::Gpu(block) = &region.allocation.memory else {
-        unreachable!("a launch checks whose buffers it is given")
-    };
-    block
-}
 
 /// A copy for the host, which is ready once the queue has settled.
 pub struct Download {
@@ -51,7 +29,8 @@ impl Queue<'_> {
     /// A block with any contents.
     pub fn allocate(&mut self, bytes: usize, usage: BufferUsages) -> Result<Block, Error> {
         let gpu = self.gpu;
-        let take = || gpu.pool.take(bytes, |block| block.buffer.usage() == usage, |bytes| gpu.create(bytes, usage));
+        let take =
+            || gpu.pool.take(bytes, |block| block.buffers()[0].usage() == usage, |bytes| gpu.create(bytes, usage));
         let block = match take() {
             // The log may hold buffers that have been dropped.
             Err(Error::OutOfMemory { .. }) => self.settle().and_then(|()| take()),
@@ -63,7 +42,7 @@ impl Queue<'_> {
 
     /// A block with the contents of a host slice.
     pub fn copy_of(&mut self, slice: &Slice) -> Result<Block, Error> {
-        let block = self.allocate(slice.bytes, STORAGE)?;
+        let block = self.allocate(slice.bytes, OWN)?;
         self.send(&[slice], &block, 0)?;
         Ok(block)
     }
@@ -94,16 +73,22 @@ impl Queue<'_> {
             return Ok(());
         }
         let staging = self.allocate(bytes, UPLOAD)?;
-        self.gpu.mapped(&staging.buffer, MapMode::Write, bytes, |mapped| {
-            let (mut view, mut start) = (mapped.get_mapped_range_mut()?, 0);
-            for slice in slices {
-                let to = view.slice(start..start + slice.bytes).as_raw_element_ptr();
-                // SAFETY: both are borrowed and have this many bytes. The copy is untyped, so padding may be among them.
-                unsafe { ptr::copy_nonoverlapping(slice.host_address(), to.as_ptr(), slice.bytes) };
-                start += slice.bytes;
-            }
-            Ok(())
-        })?;
+        for (first, (buffer, piece)) in staging.pieces(0..bytes) {
+            self.gpu.mapped(buffer, MapMode::Write, piece.end, |mapped| {
+                let (mut view, mut start) = (mapped.get_mapped_range_mut()?, 0);
+                for slice in slices {
+                    let common = start.max(first)..(start + slice.bytes).min(first + piece.end);
+                    if !common.is_empty() {
+                        let to = view.slice(common.start - first..common.end - first).as_raw_element_ptr();
+                        let from = slice.host_address().wrapping_add(common.start - start);
+                        // SAFETY: both are borrowed and have these bytes. The copy is untyped, so padding may be among them.
+                        unsafe { ptr::copy_nonoverlapping(from, to.as_ptr(), common.len()) };
+                    }
+                    start += slice.bytes;
+                }
+                Ok(())
+            })?;
+        }
         self.push(Command::Copy { from: (staging, 0), to: (block.clone(), at), bytes })
     }
 
@@ -121,32 +106,20 @@ impl Queue<'_> {
     /// Fills a host slice with what was requested before the queue settled.
     pub fn collect(&self, download: Option<Download>, slice: &mut Slice) -> Result<(), Error> {
         let Some(Download { staging, bytes }) = download else { return Ok(()) };
-        self.gpu.mapped(&staging.buffer, MapMode::Read, bytes.end, |mapped| {
-            slice.write(0, &mapped.get_mapped_range()?[bytes]);
-            Ok(())
+        staging.pieces(bytes.clone()).try_for_each(|(first, (buffer, piece))| {
+            self.gpu.mapped(buffer, MapMode::Read, piece.end, |mapped| {
+                slice.write(first - bytes.start, &mapped.get_mapped_range()?[piece]);
+                Ok(())
+            })
         })
     }
 }
 
-fn whole_words(bytes: &Range<usize>) -> Range<usize> {
+pub fn whole_words(bytes: &Range<usize>) -> Range<usize> {
     bytes.start - bytes.start % WORD_BYTES..bytes.end.next_multiple_of(WORD_BYTES)
 }
 
 impl Gpu {
-    /// `None` if there is no room.
-    fn create(&self, bytes: usize, usage: BufferUsages) -> Result<Option<GpuBlock>, Error> {
-        if bytes as u64 > self.limits.max_buffer_size {
-            return Ok(None);
-        }
-        self.guarded(|| {
-            let scope = self.device.push_error_scope(wgpu::ErrorFilter::OutOfMemory);
-            let descriptor =
-                wgpu::BufferDescriptor { label: None, size: bytes as u64, usage, mapped_at_creation: false };
-            let buffer = self.device.create_buffer(&descriptor);
-            Ok(pollster::block_on(scope.pop()).is_none().then(|| GpuBlock { buffer, identity: super::identity() }))
-        })
-    }
-
     /// Calls `visit` while the first `bytes` of a buffer are mapped. It waits only if the adapter is using the buffer.
     pub(super) fn mapped(
         &self,

@@ -2,26 +2,32 @@
 
 mod adapter;
 mod bind;
+mod block;
 mod commands;
 mod kernel;
 mod launch;
 mod memory;
+mod pages;
 mod queue;
+mod resources;
+mod sharing;
+mod sizes;
 mod specialised;
 mod spirv;
 #[cfg(test)]
 mod tests;
 mod trial;
 
-pub use memory::Block;
+pub use block::Block;
 
 use crate::backend::{Adapter, Backend, Executable};
 use crate::{Error, pool::Pool, timer::Clock};
 use lanecast_compiler::front::{Arithmetic, Audience};
 use lanecast_compiler::{ir::Module, wgsl};
+use sizes::Sizes;
 use std::panic::{AssertUnwindSafe, catch_unwind};
-use std::sync::atomic::{AtomicU64, Ordering};
-use std::sync::{Arc, Mutex, OnceLock};
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
+use std::sync::{Arc, Mutex, OnceLock, mpsc};
 use wgpu::{DeviceType, Features};
 
 const NVIDIA: u32 = 0x10de;
@@ -77,12 +83,15 @@ pub struct Gpu {
     /// How many lanes its subgroups have, if it has those and that is always the same.
     subgroup: Option<u32>,
     limits: wgpu::Limits,
+    sizes: Sizes,
     policy: specialised::Policy,
     description: Arc<str>,
     log: Arc<Mutex<queue::Log>>,
-    pool: Pool<memory::GpuBlock>,
+    pool: Pool<block::GpuBlock>,
+    /// Whether a cached bind group may hold a shared buffer that is no longer used here.
+    are_groups_stale: Arc<AtomicBool>,
     clock: Arc<Clock>,
-    /// Why the device was lost, once it has been.
+    /// Why the device was lost, if wgpu has said. It tells only the one who opened the device.
     loss: Arc<OnceLock<String>>,
 }
 
@@ -100,14 +109,23 @@ impl Gpu {
         let adapter =
             adapters.first().ok_or_else(|| unavailable("no Vulkan, Metal or Direct3D 12 adapter was found".into()))?;
 
-        let policy = specialised::Policy::from_environment().map_err(unavailable)?;
         let request = adapter.request_device(&profile.request(adapter));
         let (device, queue) = pollster::block_on(request).map_err(|error| unavailable(error.to_string()))?;
-        let loss = Arc::new(OnceLock::new());
-        let noted = Arc::clone(&loss);
-        device.set_device_lost_callback(move |_, reason| _ = noted.set(reason));
+        let gpu = Self::new(device, queue).map_err(unavailable)?;
+        let loss = Arc::clone(&gpu.loss);
+        gpu.device.set_device_lost_callback(move |_, reason| _ = loss.set(reason));
+        Ok(gpu)
+    }
+
+    /// Works with whatever features and limits `device` has, or says why it cannot.
+    fn new(device: wgpu::Device, queue: wgpu::Queue) -> Result<Self, String> {
+        if queue != device.queue() {
+            return Err("the queue is another wgpu device's".into());
+        }
+        let (policy, limits) = (specialised::Policy::from_environment()?, device.limits());
+        let sizes = Sizes::new(&limits)?;
         let has = |feature| device.features().contains(feature);
-        let info = adapter.get_info();
+        let info = device.adapter_info();
         let ieee_floats = has(Features::PASSTHROUGH_SHADERS) && is_known_to_keep_to_ieee(&info);
         let features = wgsl::Features {
             int16: has(Features::SHADER_I16),
@@ -120,29 +138,45 @@ impl Gpu {
             atomic_float_add: ieee_floats && has(Features::SHADER_FLOAT32_ATOMIC),
             ieee_floats,
             software: info.device_type == DeviceType::Cpu,
+            loop_threads: sizes::loop_threads(&limits),
+            bindings: sizes::bindings(&limits),
+            page_bytes: sizes.page as u32,
         };
         let wgpu::AdapterInfo { subgroup_min_size, subgroup_max_size, .. } = info;
         let subgroup = (has(Features::SUBGROUP) && subgroup_min_size == subgroup_max_size).then_some(subgroup_min_size);
-        let scope = device.push_error_scope(wgpu::ErrorFilter::OutOfMemory);
-        let log = Arc::new(Mutex::new(queue::Log::new(commands::Runner::new(&device))));
-        pollster::block_on(scope.pop()).map_or(Ok(()), |error| Err(unavailable(error.to_string())))?;
-        let (limits, description) = (device.limits(), describe(adapter).into());
-        let (pool, clock) = Default::default();
-        Ok(Self { device, queue, features, subgroup, limits, policy, description, log, pool, clock, loss })
+        let (runner, error) = capture(&device, || commands::Runner::new(&device, &sizes));
+        match error {
+            _ if is_lost(&device) => return Err("the device was lost".into()),
+            Some(error) => return Err(error.to_string()),
+            None => {}
+        }
+        let (log, description) = (Arc::new(Mutex::new(queue::Log::new(runner))), describe(&info).into());
+        let (pool, are_groups_stale, clock, loss) = Default::default();
+        Ok(Self {
+            device,
+            queue,
+            features,
+            subgroup,
+            limits,
+            sizes,
+            policy,
+            description,
+            log,
+            pool,
+            are_groups_stale,
+            clock,
+            loss,
+        })
     }
 
-    /// Runs `work`, and turns what wgpu reports meanwhile into an error. Outside this, wgpu would panic. Its error scopes
-    /// are each thread's own, so one thread never gets another's error.
+    /// Runs `work`, and turns what wgpu reports meanwhile into an error. Outside this, wgpu would panic.
     fn guarded<T>(&self, work: impl FnOnce() -> Result<T, Error>) -> Result<T, Error> {
-        use wgpu::ErrorFilter::*;
-        let scopes = [Validation, Internal, OutOfMemory].map(|filter| self.device.push_error_scope(filter));
-        let result = work();
-        // Exhausted memory comes first, because it leads to the other kinds.
-        let errors: Vec<_> = scopes.into_iter().rev().filter_map(|scope| pollster::block_on(scope.pop())).collect();
-        match (self.loss.get(), errors.first()) {
-            (Some(reason), _) => Err(self.failure(format_args!("the device was lost: {reason}"))),
-            (None, Some(error)) => Err(self.failure(error)),
-            (None, None) => result,
+        let (result, error) = capture(&self.device, work);
+        let result = error.map_or(result, |error| Err(self.failure(error)));
+        match self.loss.get() {
+            Some(reason) if !reason.is_empty() => Err(self.failure(format_args!("the device was lost: {reason}"))),
+            _ if result.is_err() && is_lost(&self.device) => Err(self.failure("the device was lost")),
+            _ => result,
         }
     }
 
@@ -172,6 +206,31 @@ impl Backend for Gpu {
     }
 }
 
+/// Runs `work`, and gives what wgpu reports meanwhile. Its error scopes are each thread's own, so one thread never gets
+/// another's error.
+fn capture<T>(device: &wgpu::Device, work: impl FnOnce() -> T) -> (T, Option<wgpu::Error>) {
+    use wgpu::ErrorFilter::*;
+    let scopes = [Validation, Internal, OutOfMemory].map(|filter| device.push_error_scope(filter));
+    let result = work();
+    // Exhausted memory comes first, because it leads to the other kinds.
+    let errors: Vec<_> = scopes.into_iter().rev().filter_map(|scope| pollster::block_on(scope.pop())).collect();
+    (result, errors.into_iter().next())
+}
+
+/// wgpu reports a loss only to one callback, which may be the user's. But only a lost device refuses at once to map a
+/// new buffer, and gives no error. No result can be read without mapping one, so a loss never goes unnoticed.
+fn is_lost(device: &wgpu::Device) -> bool {
+    let (is_refused, error) = capture(device, || {
+        let (size, usage) = (wgpu::MAP_ALIGNMENT, wgpu::BufferUsages::MAP_READ);
+        let buffer =
+            device.create_buffer(&wgpu::BufferDescriptor { label: None, size, usage, mapped_at_creation: false });
+        let (sender, answer) = mpsc::channel();
+        buffer.map_async(wgpu::MapMode::Read, .., move |result| _ = sender.send(result));
+        matches!(answer.try_recv(), Ok(Err(_)))
+    });
+    is_refused && error.is_none()
+}
+
 /// A number that no other block or pipeline has had.
 fn identity() -> u64 {
     static NEXT: AtomicU64 = AtomicU64::new(0);
@@ -196,8 +255,7 @@ fn rank(kind: DeviceType) -> u8 {
     }
 }
 
-fn describe(adapter: &wgpu::Adapter) -> String {
-    let info = adapter.get_info();
+fn describe(info: &wgpu::AdapterInfo) -> String {
     let software = if info.device_type == DeviceType::Cpu { "the software driver " } else { "" };
     format!("{software}{} on {:?}", info.name, info.backend)
 }

@@ -3,12 +3,16 @@
 //! The host learns of a fault only when it next waits, and by then later jobs have been submitted. So all shaders share
 //! one report, and do nothing once it holds a failure: none runs on garbage, and the buffers stay as they were at the
 //! fault. The host then poisons the failed job's outputs, and replays each later job that needs no poisoned input.
-//! Commands that are not shaders run regardless, so they write only memory that no earlier command in the log uses.
+//! Commands that are not shaders run regardless, so they write only memory that no earlier command in the log uses,
+//! or put back what they have just read.
+//!
+//! A job on a buffer that the user shares is submitted at once, and never replayed after it has returned: the user's own
+//! work may have followed it.
 
 use super::commands::{Command, Dispatch, Runner};
 use super::{Block, Gpu, bind::BindGroups};
-use crate::Error;
 use crate::poison::{Claims, Failure};
+use crate::{Error, memory::Memory};
 use lanecast_compiler::wgsl::{Outcome, Report};
 use lanecast_compiler::{Plan, interpret::Scalars};
 use std::ops::Range;
@@ -47,6 +51,7 @@ struct Job {
     /// The kernel, if it is a launch.
     plan: Option<Arc<Plan>>,
     first_command: usize,
+    is_shared: bool,
     failure: Option<Failure>,
 }
 
@@ -88,10 +93,13 @@ impl Gpu {
     ) -> Result<T, Error> {
         let mut queue = Queue { gpu: self, log: self.log.lock().unwrap_or_else(PoisonError::into_inner) };
         let first_command = queue.log.commands.len();
-        queue.log.jobs.push(Job { claims, plan, first_command, failure: None });
+        let is_shared = claims.memories().any(|memory| matches!(memory, Memory::Gpu(block) if block.is_shared()));
+        queue.log.jobs.push(Job { claims, plan, first_command, is_shared, failure: None });
         let result = queue.admit().and_then(|()| work(&mut queue)).and_then(|value| {
             if queue.log.jobs.len() >= MAX_LOGGED || queue.log.allocated_bytes >= MAX_ALLOCATED_BYTES {
                 queue.settle()?;
+            } else if is_shared {
+                queue.flush()?;
             }
             Ok(value)
         });
@@ -170,11 +178,19 @@ impl Queue<'_> {
     fn run_log(&mut self) -> Result<(), Error> {
         let logged = self.log.commands.len();
         let Some(failed) = self.run(self.log.submitted..logged)? else { return Ok(()) };
+        let (fault, current) = (self.log.jobs[failed].failure.clone(), self.log.jobs.len() - 1);
         // One at a time, because each may fail too and decide about the next.
-        for position in failed + 1..self.log.jobs.len() {
+        for position in failed + 1..=current {
             let end = self.log.jobs.get(position + 1).map_or(logged, |next| next.first_command);
             let job = &mut self.log.jobs[position];
             job.failure = job.claims.admit().err();
+            if job.is_shared && position < current {
+                // A transfer has run regardless, and a launch has done nothing.
+                if let Some(fault) = fault.as_ref().filter(|_| job.plan.is_some()) {
+                    job.claims.spoil(job.failure.get_or_insert_with(|| fault.clone()));
+                }
+                continue;
+            }
             let commands = job.first_command..end;
             if job.failure.is_none() && !commands.is_empty() {
                 self.run(commands)?;
@@ -211,6 +227,7 @@ impl Queue<'_> {
         log.jobs.drain(..log.jobs.len() - 1);
         log.commands.clear();
         log.scratch.clear();
+        log.groups.forget_stale(self.gpu);
         log.runner.rewind();
         (log.current().first_command, log.submitted, log.allocated_bytes) = (0, 0, 0);
         self.status()

@@ -3,9 +3,9 @@
 use super::kernel::{Kernel, Pipeline};
 use crate::Error;
 use lanecast_compiler::interpret::Scalars;
-use lanecast_compiler::wgsl::{Facts, Specialiser};
+use lanecast_compiler::wgsl::{self, Facts, Specialiser};
 use smallvec::{SmallVec, smallvec};
-use std::collections::VecDeque;
+use std::collections::{BTreeMap, VecDeque};
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
@@ -48,6 +48,8 @@ pub type Parts = SmallVec<[(Arc<Pipeline>, Scalars); 1]>;
 pub struct Family {
     pub general: Arc<Pipeline>,
     special: Mutex<Option<Special>>,
+    /// For buffers that the general one cannot be given, by the number of pages.
+    paged: Mutex<BTreeMap<u32, Arc<Pipeline>>>,
 }
 
 struct Special {
@@ -65,7 +67,7 @@ pub struct Request<'a> {
 }
 
 impl Request<'_> {
-    fn iterations(&self) -> u64 {
+    pub fn iterations(&self) -> u64 {
         self.bounds.as_chunks().0.iter().map(|&[start, end]| end.saturating_sub(start)).fold(1, u64::saturating_mul)
     }
 
@@ -77,7 +79,7 @@ impl Request<'_> {
 
 impl Family {
     pub fn new(general: Pipeline) -> Self {
-        Self { general: Arc::new(general), special: Mutex::new(None) }
+        Self { general: Arc::new(general), special: Mutex::new(None), paged: Mutex::default() }
     }
 
     fn special(&self) -> MutexGuard<'_, Option<Special>> {
@@ -88,7 +90,23 @@ impl Family {
     pub fn pipelines(&self) -> Vec<Arc<Pipeline>> {
         let special = self.special();
         let special = special.iter().flat_map(|special| &special.pipelines).map(|(_, pipeline)| pipeline);
-        [&self.general].into_iter().chain(special).cloned().collect()
+        [&self.general].into_iter().chain(special).chain(self.all_paged().values()).cloned().collect()
+    }
+
+    fn all_paged(&self) -> MutexGuard<'_, BTreeMap<u32, Arc<Pipeline>>> {
+        self.paged.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    /// One with at least `pages`, or else with as many as the adapter can bind. Powers of two keep the variants few.
+    pub fn paged(&self, kernel: &Kernel, dimensions: usize, pages: usize) -> Result<Arc<Pipeline>, Error> {
+        let (gpu, function, mut paged) = (&kernel.gpu, self.general.shader.function, self.all_paged());
+        let pages = (pages.min(gpu.sizes.pages as usize).next_power_of_two() as u32).min(gpu.sizes.pages);
+        if let Some(pipeline) = paged.get(&pages) {
+            return Ok(Arc::clone(pipeline));
+        }
+        let pipeline =
+            Pipeline::new(gpu, wgsl::compile_paged(&kernel.plan, function, dimensions, gpu.features, pages))?;
+        Ok(Arc::clone(paged.entry(pages).or_insert(Arc::new(pipeline))))
     }
 
     pub fn choose(&self, kernel: &Kernel, request: &Request) -> Result<Parts, Error> {

@@ -106,25 +106,6 @@ fn threads_share_a_device() {
 fn what_the_adapter_cannot_hold_is_an_error() {
     let Some(gpu) = gpu() else { return };
     assert!(matches!(gpu.zeros::<u64>(usize::MAX), Err(Error::OutOfMemory { .. })));
-    // Its pages are never touched.
-    let error = label::launch(&gpu, 1, 1, 1, &mut vec![0; 1 << 32]).unwrap_err();
-    assert!(error.to_string().starts_with("`out` has 4294967296 bytes"), "{error}");
-}
-
-#[kernel]
-fn large_local(out: &mut [u32]) {
-    for i in parallel(0..out.len()) {
-        let mut table = [0; 20_000];
-        table[i] = 1;
-        out[i] = table[out[i] as usize];
-    }
-}
-
-#[test]
-fn a_local_too_large_for_a_thread_is_refused() {
-    let Some(gpu) = gpu() else { return };
-    let error = large_local::launch(&gpu, &mut [0; 4]).unwrap_err();
-    assert!(error.to_string().contains("80000 bytes of local arrays"), "{error}");
 }
 
 #[test]
@@ -136,7 +117,7 @@ fn auto_never_picks_a_software_adapter() {
 }
 
 #[test]
-fn a_buffer_larger_than_a_binding_is_filled_and_launched_on_in_parts() {
+fn a_buffer_larger_than_a_binding_is_filled_and_launched_on() {
     let Some(gpu) = gpu() else { return };
     let (piece, len) = (64 << 20, (128 << 20) + 7);
     let mut bytes = gpu.zeros::<u8>(len).unwrap();
@@ -144,6 +125,15 @@ fn a_buffer_larger_than_a_binding_is_filled_and_launched_on_in_parts() {
     label::launch(&gpu, 1, 1, 2, &mut bytes.slice_mut(len - 4..).unwrap()).unwrap();
     let around = |start: usize| bytes.slice(start..start + 7).unwrap().to_vec().unwrap();
     assert_eq!([0, piece, len - 7].map(around), [[0, 9, 9, 9, 9, 9, 9], [9; 7], [9, 9, 9, 1, 2, 9, 0]]);
+
+    #[kernel]
+    fn add_ends(x: &mut [u8]) {
+        for i in parallel(0..3) {
+            x[x.len() - 1 - i] += x[1 + i] + i as u8;
+        }
+    }
+    add_ends::launch(&gpu, &mut bytes).unwrap();
+    assert_eq!(bytes.slice(len - 4..).unwrap().to_vec().unwrap(), [1, 13, 19, 9]);
 }
 
 #[test]

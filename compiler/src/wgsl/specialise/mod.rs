@@ -11,7 +11,9 @@ mod simplify;
 mod steps;
 mod wide;
 
-use super::{Features, Shader, translate, with_phases};
+pub use wide::MAX_BLOCK_BYTES;
+
+use super::{Features, Paging, Shader, translate, with_phases};
 use crate::{Plan, ir::*};
 use smallvec::SmallVec;
 
@@ -130,6 +132,6 @@ impl Specialiser {
             };
             module.functions[id] = simplify::apply(source, of_function, blocks);
         }
-        translate(&module, self.functions[0], self.dimensions, facts.lanes, features)
+        translate(&module, self.functions[0], self.dimensions, facts.lanes, features, Paging::Surplus)
     }
 }

@@ -12,6 +12,7 @@ use Scalar::{U32, U64};
 use cranelift_entity::EntityRef;
 use std::collections::BTreeMap;
 
+/// A shader may load this many aligned bytes for the sake of one.
 pub const MAX_BLOCK_BYTES: u32 = 16;
 
 /// The size of the blocks of each slice that has them.
