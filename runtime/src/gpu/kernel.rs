@@ -125,7 +125,11 @@ impl Variant {
             layout: Some(&device.create_pipeline_layout(&groups)),
             module,
             entry_point: None,
-            compilation_options: Default::default(),
+            // A block's memory is given its first value by the shader.
+            compilation_options: wgpu::PipelineCompilationOptions {
+                zero_initialize_workgroup_memory: false,
+                ..Default::default()
+            },
             cache: None,
         });
         Self { identity: super::identity(), layout, compiled }
@@ -137,7 +141,12 @@ impl Gpu {
         let label = Some(shader.name);
         if !self.features.ieee_floats {
             let source = wgpu::ShaderSource::Wgsl(shader.source.as_str().into());
-            return Ok(self.device.create_shader_module(wgpu::ShaderModuleDescriptor { label, source }));
+            let force_loop_bounding = self.device.adapter_info().backend != wgpu::Backend::Vulkan;
+            let checks = wgpu::ShaderRuntimeChecks { force_loop_bounding, ..wgpu::ShaderRuntimeChecks::checked() };
+            let descriptor = wgpu::ShaderModuleDescriptor { label, source };
+            // SAFETY: it is Metal's and Direct3D's compilers that take a loop with no end for unreachable, and drop
+            // checks by that. On Vulkan the driver keeps accesses inside their buffers, whatever the shader does.
+            return Ok(unsafe { self.device.create_shader_module_trusted(descriptor, checks) });
         }
         let (name, words) = spirv::translate(shader).map_err(|error| self.failure(error))?;
         let entry =

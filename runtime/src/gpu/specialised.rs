@@ -159,6 +159,8 @@ impl Special {
         let (first, last) = (start.div_ceil(size), end / size);
         let (min_iterations, min_gangs) = match kernel.gpu.policy {
             Policy::Always => (1, 1),
+            // A few cores are soon busy, and their dispatches are cheap beside their work.
+            _ if kernel.gpu.features.software => (MIN_THREADS * size, MIN_GANGS_IN_RAGGED_ROW),
             _ if (start | end).is_multiple_of(size) => (MIN_FOR_GANGS, 1),
             _ => (MIN_FOR_RAGGED_GANGS, MIN_GANGS_IN_RAGGED_ROW),
         };
