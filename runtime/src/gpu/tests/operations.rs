@@ -125,7 +125,7 @@ fn an_adapter_with_no_optional_feature_gives_the_same() {
     let Some(gpu) = open(Profile::Baseline) else { return };
     assert_eq!(gpu.device.features(), wgpu::Features::CORE_FEATURES_AND_LIMITS);
     assert_eq!(gpu.device.limits(), wgpu::Limits::default());
-    scalars(&gpu).for_each(|scalar| check(&gpu, scalar.into(), None));
+    SCALARS.into_iter().for_each(|scalar| check(&gpu, scalar.into(), None));
     [I16.times(4), U16.times(3), I64.times(3), U64.times(2)].into_iter().for_each(|ty| check(&gpu, ty, None));
 }
 
