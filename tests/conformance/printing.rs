@@ -211,6 +211,19 @@ fn a_line_says_how_much_was_dropped_at_the_cap() {
 }
 
 #[test]
+fn the_log_needs_no_binding_of_its_own() {
+    #[kernel]
+    fn seven(a: &mut [u8], b: &mut [u8], c: &mut [u8], d: &mut [u8], e: &mut [u8], f: &mut [u8], g: &mut [u8]) {
+        for i in parallel(0..a.len()) {
+            println!("{}", a[i] + b[i] + c[i] + d[i] + e[i] + f[i] + g[i]);
+        }
+    }
+    let [out, _] =
+        prints!(seven(&mut [1, 2], &mut [1; 2], &mut [2; 2], &mut [3; 2], &mut [4; 2], &mut [5; 2], &mut [6; 2]));
+    assert_eq!(out, "22\n23\n");
+}
+
+#[test]
 fn what_cannot_be_shown_is_an_error() {
     #[kernel]
     fn long(rows: &[[u8; 300]]) {

@@ -119,7 +119,8 @@ impl Gpu {
 
     /// Works with whatever features and limits `device` has, or says why it cannot.
     fn new(device: wgpu::Device, queue: wgpu::Queue) -> Result<Self, String> {
-        if queue != device.queue() {
+        // wgpu panics here if the device's own queue has been dropped.
+        if catch_unwind(AssertUnwindSafe(|| device.queue())).ok().as_ref() != Some(&queue) {
             return Err("the queue is another wgpu device's".into());
         }
         let (policy, limits) = (specialised::Policy::from_environment()?, device.limits());

@@ -65,8 +65,8 @@ fn many(
         table
     };
     let mut squares = [0; 40];
-    for i in 0..squares.len() {
-        squares[i] = (i * i) as u32 + rounds;
+    for (i, square) in squares.iter_mut().enumerate() {
+        *square = (i * i) as u32 + rounds;
     }
     for _ in 0..rounds {
         for i in parallel(0..sums.len()) {
@@ -304,4 +304,21 @@ fn large_locals_outlast_a_barrier() {
         pass_on::launch(&gpu, Grid::new(20, 48), &picks, &mut got).unwrap();
         assert_eq!(got, wanted);
     }
+}
+
+#[test]
+#[ignore = "a software driver takes many seconds"]
+fn a_loop_may_have_over_four_billion_iterations() {
+    #[kernel]
+    fn count_multiples(len: usize, total: &[AtomicU32]) {
+        for i in parallel(0..len) {
+            if i % (1 << 20) == 5 {
+                total[i >> 32].fetch_add(1, Relaxed);
+            }
+        }
+    }
+    let Some(gpu) = super::gpu() else { return };
+    let mut total = [0; 2];
+    count_multiples::launch(&gpu, (1 << 32) + (3 << 20), &mut total).unwrap();
+    assert_eq!(total, [1 << 12, 3]);
 }
