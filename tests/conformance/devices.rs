@@ -3,7 +3,7 @@
 use lanecast::{Device, Error};
 use std::{io::Write, sync::LazyLock};
 
-const DEVICES: &str = "check,cpu:cranelift,cpu:avx2,cpu:avx512,gpu";
+const DEVICES: &str = "check,cpu:cranelift,cpu:avx2,cpu:avx512,gpu,gpu:baseline";
 
 pub fn devices() -> &'static [Device] {
     static OPENED: LazyLock<Vec<Device>> = LazyLock::new(|| {

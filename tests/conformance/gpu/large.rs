@@ -1,6 +1,6 @@
 //! Launches that are large enough to get shaders of their own.
 
-use super::gpu;
+use super::{gpu, gpus};
 use crate::harness::noise;
 use lanecast::{Error, explain::Explanation, prelude::*};
 
@@ -30,17 +30,18 @@ fn checks_go_only_while_the_sizes_prove_them() {
             out[i] = sum;
         }
     }
-    let Some(gpu) = gpu() else { return };
-    let x: Vec<u32> = (0..5008).map(|at| noise(at) as u32).collect();
-    let (mut got, mut wanted) = (vec![0; 5000], vec![0; 5000]);
-    window_sums::launch(&gpu, &x, 5, &mut got).unwrap();
-    window_sums(&x, 5, &mut wanted);
-    assert_eq!(got, wanted);
-    let shader = latest(window_sums::explain(&gpu));
-    assert!(!shader.contains("fail_"), "{shader}");
+    for gpu in gpus() {
+        let x: Vec<u32> = (0..5008).map(|at| noise(at) as u32).collect();
+        let (mut got, mut wanted) = (vec![0; 5000], vec![0; 5000]);
+        window_sums::launch(gpu, &x, 5, &mut got).unwrap();
+        window_sums(&x, 5, &mut wanted);
+        assert_eq!(got, wanted);
+        let shader = latest(window_sums::explain(gpu));
+        assert!(!shader.contains("fail_"), "{shader}");
 
-    let fault = fault_of(window_sums::launch(&gpu, &x[1..], 5, &mut got));
-    assert_eq!(fault, (vec![4999], "index out of bounds: the len is 5007 but the index is 5007".into()));
+        let fault = fault_of(window_sums::launch(gpu, &x[1..], 5, &mut got));
+        assert_eq!(fault, (vec![4999], "index out of bounds: the len is 5007 but the index is 5007".into()));
+    }
 }
 
 #[test]
@@ -52,12 +53,13 @@ fn indices_are_narrowed_only_while_they_fit() {
             out[i - first] = [(i / 7 + i % 9 + (i >> 3).min(first / 8 + 99)) as u64, (moved.max(-9) as f64).to_bits()];
         }
     }
-    let Some(gpu) = gpu() else { return };
-    for (first, shift) in [(0, 0), ((1 << 32) - 5000, -1 << 32), ((1 << 32) - 4999, 0), (1 << 31, 0), (7, -3000)] {
-        let (mut got, mut wanted) = (vec![[0; 2]; 5000], vec![[0; 2]; 5000]);
-        describe::launch(&gpu, first, shift, &mut got).unwrap();
-        describe(first, shift, &mut wanted);
-        assert!(got == wanted, "from {first}, moved by {shift}");
+    for gpu in gpus() {
+        for (first, shift) in [(0, 0), ((1 << 32) - 5000, -1 << 32), ((1 << 32) - 4999, 0), (1 << 31, 0), (7, -3000)] {
+            let (mut got, mut wanted) = (vec![[0; 2]; 5000], vec![[0; 2]; 5000]);
+            describe::launch(gpu, first, shift, &mut got).unwrap();
+            describe(first, shift, &mut wanted);
+            assert!(got == wanted, "from {first}, moved by {shift}");
+        }
     }
 }
 
@@ -122,16 +124,17 @@ fn a_gang_keeps_what_it_does_not_store_and_sees_what_it_does() {
             flags[i] = pairs[i].on;
         }
     }
-    let Some(gpu) = gpu() else { return };
-    let pair = |at| {
-        let [a, b, c, d, ..] = noise(at).to_le_bytes();
-        Pair { kept: at as u16, count: 1, on: a < 99, bytes: [b, c, d] }
-    };
-    let mut got = (vec![0.5; GANGED], (0..GANGED).map(pair).collect::<Vec<_>>(), vec![true; GANGED]);
-    let mut wanted = got.clone();
-    update::launch(&gpu, &mut got.0, &mut got.1, &mut got.2).unwrap();
-    update(&mut wanted.0, &mut wanted.1, &mut wanted.2);
-    assert!(got == wanted);
+    for gpu in gpus() {
+        let pair = |at| {
+            let [a, b, c, d, ..] = noise(at).to_le_bytes();
+            Pair { kept: at as u16, count: 1, on: a < 99, bytes: [b, c, d] }
+        };
+        let mut got = (vec![0.5; GANGED], (0..GANGED).map(pair).collect::<Vec<_>>(), vec![true; GANGED]);
+        let mut wanted = got.clone();
+        update::launch(gpu, &mut got.0, &mut got.1, &mut got.2).unwrap();
+        update(&mut wanted.0, &mut wanted.1, &mut wanted.2);
+        assert!(got == wanted);
+    }
 }
 
 #[test]
@@ -142,15 +145,16 @@ fn a_fault_in_a_gang_names_its_own_iteration() {
             out[i] = table[indices[i] as usize];
         }
     }
-    let Some(gpu) = gpu() else { return };
-    let (mut indices, mut out): (Vec<u16>, _) = ((0..GANGED).map(|at| at as u16 % 3).collect(), vec![0; GANGED]);
-    look_up::launch(&gpu, &indices, &[10, 11, 12], &mut out).unwrap();
-    assert!(out.iter().zip(&indices).all(|(&found, index)| found == 10 + index));
-    assert!(latest(look_up::explain(&gpu)).contains("gang_1"));
+    for gpu in gpus() {
+        let (mut indices, mut out): (Vec<u16>, _) = ((0..GANGED).map(|at| at as u16 % 3).collect(), vec![0; GANGED]);
+        look_up::launch(gpu, &indices, &[10, 11, 12], &mut out).unwrap();
+        assert!(out.iter().zip(&indices).all(|(&found, index)| found == 10 + index));
+        assert!(latest(look_up::explain(gpu)).contains("gang_1"));
 
-    indices[800_005] = 4;
-    let fault = fault_of(look_up::launch(&gpu, &indices, &[10, 11, 12], &mut out));
-    assert_eq!(fault, (vec![800_005], "index out of bounds: the len is 3 but the index is 4".into()));
+        indices[800_005] = 4;
+        let fault = fault_of(look_up::launch(gpu, &indices, &[10, 11, 12], &mut out));
+        assert_eq!(fault, (vec![800_005], "index out of bounds: the len is 3 but the index is 4".into()));
+    }
 }
 
 #[test]
@@ -173,10 +177,11 @@ fn a_block_orders_its_buffers_only_if_threads_pass_data_through_them() {
         assert!(x.chunks(256).zip(out.chunks(512)).all(|(x, out)| x.iter().rev().eq(&out[..256])));
         latest(reverse::explain::<IN_PLACE>(gpu, grid))
     }
-    let Some(gpu) = gpu() else { return };
-    let [through_tile, through_buffer] = [shader::<false>(&gpu), shader::<true>(&gpu)];
-    assert!(!through_tile.contains("storageBarrier") && !through_tile.contains("fault"), "{through_tile}");
-    assert!(through_buffer.contains("storageBarrier"), "{through_buffer}");
+    for gpu in gpus() {
+        let [through_tile, through_buffer] = [shader::<false>(gpu), shader::<true>(gpu)];
+        assert!(!through_tile.contains("storageBarrier") && !through_tile.contains("fault"), "{through_tile}");
+        assert!(through_buffer.contains("storageBarrier"), "{through_buffer}");
+    }
 }
 
 #[test]
@@ -188,13 +193,14 @@ fn batches_of_rounds_leave_none_out_and_add_none() {
             out[i] += (i % 5..i % 37).fold(0, |digest: u32, k| if k != i % 7 { digest * 31 + x[k] } else { digest });
         }
     }
-    let Some(gpu) = gpu() else { return };
-    let x: Vec<u32> = (0..40).map(|at| noise(at) as u32).collect();
-    let (mut got, mut wanted) = (vec![0; 5000], vec![0; 5000]);
-    digests::launch(&gpu, &x, &mut got).unwrap();
-    digests(&x, &mut wanted);
-    assert_eq!(got, wanted);
-    assert_eq!(latest(digests::explain(&gpu)).matches("x_1[").count(), 1 + 16 + 1);
+    for gpu in gpus() {
+        let x: Vec<u32> = (0..40).map(|at| noise(at) as u32).collect();
+        let (mut got, mut wanted) = (vec![0; 5000], vec![0; 5000]);
+        digests::launch(gpu, &x, &mut got).unwrap();
+        digests(&x, &mut wanted);
+        assert_eq!(got, wanted);
+        assert_eq!(latest(digests::explain(gpu)).matches("x_1[").count(), 1 + 16 + 1);
+    }
 }
 
 #[test]

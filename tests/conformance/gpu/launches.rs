@@ -1,6 +1,6 @@
 //! Launches that meet an adapter's limits, or that take many dispatches.
 
-use super::gpu;
+use super::{gpu, gpus};
 use lanecast::{Error, prelude::*};
 
 #[kernel]
@@ -54,12 +54,13 @@ fn update_every_other(items: &mut [Odd], flags: &mut [bool]) {
 
 #[test]
 fn a_store_leaves_the_rest_of_its_word_alone() {
-    let Some(gpu) = gpu() else { return };
-    let items: Vec<_> = (0..=254).map(|tag| Odd { tag, count: 7, on: tag % 3 == 0, more: [!tag] }).collect();
-    let (mut got, mut wanted) = ((items.clone(), [true; 255]), (items, [true; 255]));
-    update_every_other::launch(&gpu, &mut got.0, &mut got.1).unwrap();
-    update_every_other(&mut wanted.0, &mut wanted.1);
-    assert_eq!(got, wanted);
+    for gpu in gpus() {
+        let items: Vec<_> = (0..=254).map(|tag| Odd { tag, count: 7, on: tag % 3 == 0, more: [!tag] }).collect();
+        let (mut got, mut wanted) = ((items.clone(), [true; 255]), (items, [true; 255]));
+        update_every_other::launch(gpu, &mut got.0, &mut got.1).unwrap();
+        update_every_other(&mut wanted.0, &mut wanted.1);
+        assert_eq!(got, wanted);
+    }
 }
 
 #[kernel]
@@ -75,19 +76,21 @@ fn count_down(steps: u32, divisor: u32, x: &mut [u32]) -> u32 {
 
 #[test]
 fn a_time_step_loop_works_on_a_buffer_in_place() {
-    let Some(gpu) = gpu() else { return };
-    let mut x = gpu.upload(&[2000, 1200, 1500]).unwrap();
-    assert_eq!(count_down::launch(&gpu, 1000, 10, &mut x).unwrap(), 100);
-    assert_eq!(count_down::launch(&gpu, 100, 10, &mut x).unwrap(), 10);
-    assert_eq!(x.to_vec().unwrap(), [900, 100, 400]);
+    for gpu in gpus() {
+        let mut x = gpu.upload(&[2000, 1200, 1500]).unwrap();
+        assert_eq!(count_down::launch(gpu, 1000, 10, &mut x).unwrap(), 100);
+        assert_eq!(count_down::launch(gpu, 100, 10, &mut x).unwrap(), 10);
+        assert_eq!(x.to_vec().unwrap(), [900, 100, 400]);
+    }
 }
 
 #[test]
 fn a_queued_dispatchs_fault_comes_before_a_later_one_on_the_host() {
-    let Some(gpu) = gpu() else { return };
-    for (x, iteration) in [([9, 2, 9], vec![1]), ([9, 9, 9], vec![])] {
-        let Err(Error::Fault(fault)) = count_down::launch(&gpu, 5, 0, &mut x.to_vec()) else { panic!("no fault") };
-        assert_eq!(fault.iteration, iteration);
+    for gpu in gpus() {
+        for (x, iteration) in [([9, 2, 9], vec![1]), ([9, 9, 9], vec![])] {
+            let Err(Error::Fault(fault)) = count_down::launch(gpu, 5, 0, &mut x.to_vec()) else { panic!("no fault") };
+            assert_eq!(fault.iteration, iteration);
+        }
     }
 }
 

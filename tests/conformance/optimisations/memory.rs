@@ -278,7 +278,7 @@ fn a_local_array_with_a_choice_of_indices_becomes_variables() {
             out[i] = rows[0][1] - rows[(x[i][1] > 0.0) as usize][0] * rows[i % 3][1];
         }
     }
-    let plan = pivot::explain(cpus().next().unwrap()).unwrap().plan().to_owned();
+    let plan = pivot::explain(&Device::cpu().unwrap()).unwrap().plan().to_owned();
     assert_eq!(plan.matches("store").count(), 1, "{plan}");
     let x = random(333, |bits| std::array::from_fn(|at| f32::from((bits >> (8 * at)) as i8)));
     let mut out = Unaligned::filled(333, 0.0);

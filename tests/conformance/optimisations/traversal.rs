@@ -164,7 +164,7 @@ fn a_few_channels_are_written_out() {
             }
         }
     }
-    let plan = blur::explain(cpus().next().unwrap()).unwrap().plan().to_owned();
+    let plan = blur::explain(&Device::cpu().unwrap()).unwrap().plan().to_owned();
     assert!(plan.contains("in 2d") && !plan.contains("in 3d"), "{plan}");
     let (image, mut out) = (random(1500, |bits| bits as u8), Unaligned::filled(1500, 0));
     agree!(blur(&*image, 100, 5) => out);
