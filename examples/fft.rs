@@ -9,8 +9,8 @@ use complex::Complex;
 use lanecast::prelude::*;
 use std::{path::PathBuf, process::ExitCode};
 
-/// The longest row. It takes 16 KiB of shared memory.
-const LONGEST: usize = 2048;
+/// The longest row. It takes 8 KiB of shared memory, and a GPU may have under 16 to spare.
+const LONGEST: usize = 1024;
 
 /// Transforms each row of a square into a column of `output`, so doing it twice transforms both ways.
 ///
