@@ -43,7 +43,6 @@ pub struct Features {
     pub int16_arithmetic: bool,
     /// `i64` and `u64`. Without them, each is a pair of words, and there must be no `float64` or `atomic64`.
     pub int64: bool,
-    /// `f64`. Without it, a dispatch that uses one is refused.
     /// `f64`. Without it, one is held as its bits and computed in integers.
     pub float64: bool,
     /// Atomics of 64 bits. Without them, a dispatch that uses one is refused.

@@ -55,6 +55,9 @@ impl Kernel {
             }
             families.insert(shader.function, Family::new(Pipeline::new(gpu, shader)?));
         }
+        // Another adapter may refuse what this one takes.
+        #[cfg(all(feature = "__portability", debug_assertions))]
+        gpu.check_portability(|features| wgsl::compile(&plan, features).unwrap_or_default());
         Ok(Self { gpu: gpu.clone(), plan: Arc::new(plan), families, tables, is_complete: false.into() })
     }
 }

@@ -8,6 +8,8 @@ mod kernel;
 mod launch;
 mod memory;
 mod pages;
+#[cfg(all(feature = "__portability", debug_assertions))]
+mod portability;
 mod queue;
 mod resources;
 mod sharing;

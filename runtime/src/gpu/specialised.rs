@@ -190,6 +190,11 @@ impl Special {
             self.pipelines.iter().for_each(|(assumed, _)| facts.keep_common(assumed));
         }
         let shader = self.specialiser.translate(&kernel.plan, &facts, kernel.gpu.features);
+        // The user's own WGSL may name a type that other adapters refuse.
+        #[cfg(all(feature = "__portability", debug_assertions))]
+        kernel.gpu.check_portability(|features| {
+            shader.trials.is_empty().then(|| self.specialiser.translate(&kernel.plan, &facts, features))
+        });
         let pipeline = Arc::new(Pipeline::new(&kernel.gpu, shader)?);
         self.pipelines.push((facts, Arc::clone(&pipeline)));
         Ok(Some(pipeline))
