@@ -144,12 +144,8 @@ impl Gpu {
         let label = Some(shader.name);
         if !self.features.ieee_floats {
             let source = wgpu::ShaderSource::Wgsl(shader.source.as_str().into());
-            let force_loop_bounding = self.device.adapter_info().backend != wgpu::Backend::Vulkan;
-            let checks = wgpu::ShaderRuntimeChecks { force_loop_bounding, ..wgpu::ShaderRuntimeChecks::checked() };
-            let descriptor = wgpu::ShaderModuleDescriptor { label, source };
-            // SAFETY: it is Metal's and Direct3D's compilers that take a loop with no end for unreachable, and drop
-            // checks by that. On Vulkan the driver keeps accesses inside their buffers, whatever the shader does.
-            return Ok(unsafe { self.device.create_shader_module_trusted(descriptor, checks) });
+            // With wgpu's loop counters off, Mesa 22's lavapipe cuts loops short unnoticed.
+            return Ok(self.device.create_shader_module(wgpu::ShaderModuleDescriptor { label, source }));
         }
         let (name, words) = spirv::translate(shader).map_err(|error| self.failure(error))?;
         let entry =
