@@ -69,6 +69,7 @@ fn american_put(spots: &[f32], strikes: &[f32], steps: usize, up: f32, growth: f
 
 /// Solves systems of four equations, each a row of four factors and a sum, by elimination with pivoting.
 #[kernel]
+#[expect(clippy::needless_range_loop, reason = "it is written the obvious way")]
 fn solve(systems: &[[[f32; 5]; 4]], solutions: &mut [[f32; 4]]) {
     for i in parallel(0..systems.len()) {
         let mut rows = systems[i];
