@@ -15,7 +15,7 @@ pub struct Guard {
 pub fn find_guard(source: &Function, index: usize) -> Guard {
     let (mut forms, mut builder, mut covered) =
         (Forms::new(source, index), Builder::new(source.name), EntitySet::new());
-    let params: Values = source.body.params.iter().map(|&param| builder.parameter(source.ty(param))).collect();
+    let params = builder.parameters_like(source);
     let (mut all, mut may_have_left) = (builder.constant(Scalar::Bool, 1), false);
     for &outermost in &source.body.insts {
         source.walk(&[outermost], &mut |inst, data| {

@@ -27,7 +27,7 @@ pub fn find_lead(module: &Module, source: &Function, index: usize) -> Option<Lea
     });
     let (_, access, form, bytes) = candidates.into_iter().min_by_key(|(is_load, ..)| *is_load)?;
     let mut builder = Builder::new(source.name);
-    let params: Values = source.body.params.iter().map(|&param| builder.parameter(source.ty(param))).collect();
+    let params = builder.parameters_like(source);
     let element = forms.evaluate(&mut builder, &form, &params);
     let offset = builder.binary_int(BinaryOp::Mul, element, access.stride);
     builder.break_to(Label::FUNCTION, &[offset]);

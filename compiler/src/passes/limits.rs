@@ -86,8 +86,7 @@ impl Limits {
     /// A function from the source's parameters and an end, to the part of the indices up to that end that is in range.
     pub fn function(&self, forms: &Forms) -> Function {
         let mut builder = Builder::new(forms.source.name);
-        let params: Values =
-            forms.source.body.params.iter().map(|&param| builder.parameter(forms.source.ty(param))).collect();
+        let params = builder.parameters_like(forms.source);
         let row = [params[forms.index], builder.parameter(Scalar::U64)];
         let mut solver = Solver { builder, forms, params };
         let is_tested =

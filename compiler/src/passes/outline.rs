@@ -12,7 +12,7 @@ use rustc_hash::FxHashSet;
 pub fn outline_dispatches(kernel: &Function, serial: SerialCode) -> PrimaryMap<FunctionId, Function> {
     let mut outliner = Outliner { kernel, serial, uses: kernel.use_counts(), functions: PrimaryMap::new() };
     let (mut builder, mut copier) = (Builder::new(kernel.name), Copier::new(kernel));
-    let params: Values = kernel.body.params.iter().map(|&param| builder.parameter(kernel.ty(param))).collect();
+    let params = builder.parameters_like(kernel);
     copier.redirect(Label::FUNCTION, Label::FUNCTION);
     outliner.region(&mut copier, &mut builder, &kernel.body, &params);
     outliner.functions.push(builder.finish(kernel.results.clone()));

@@ -12,7 +12,7 @@ impl<'a, F: FnMut(&mut Copier<'a>, &mut Builder, &'a InstData, &[Value]) -> Opti
 /// A copy of `source` with `hook` applied.
 pub fn rewrite<'a>(source: &'a Function, mut hook: impl Hook<'a>) -> Function {
     let mut builder = Builder::like(source);
-    let params: Values = source.body.params.iter().map(|&param| builder.parameter(source.ty(param))).collect();
+    let params = builder.parameters_like(source);
     let results = copy_call(&mut builder, source, &params, &mut hook);
     builder.break_to(Label::FUNCTION, &results);
     builder.finish(source.results.clone())

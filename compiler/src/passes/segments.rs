@@ -30,18 +30,16 @@ pub fn find_segments(source: &Function, index: usize, least: u64) -> Option<Segm
         }
     });
     let (width, scalar) = found.map(|width| (width, source.ty(width).scalar))?;
-    let start =
-        |builder: &mut Builder| source.body.params.iter().map(|&param| builder.parameter(source.ty(param))).collect();
 
     let mut builder = Builder::new(source.name);
-    let params: Values = start(&mut builder);
+    let params = builder.parameters_like(source);
     let wide = forms.invariant(&mut builder, width, &params);
     let wide = builder.cast(wide, Scalar::U64);
     builder.break_to(Label::FUNCTION, &[wide]);
     let width_of = builder.finish(vec![Scalar::U64.into()]);
 
     let (mut builder, mut copier) = (Builder::new(source.name), Copier::new(source));
-    let (params, row): (Values, _) = (start(&mut builder), builder.parameter(Scalar::U64));
+    let (params, row) = (builder.parameters_like(source), builder.parameter(Scalar::U64));
     copier.redirect(Label::FUNCTION, Label::FUNCTION);
     copier.region(&mut builder, &source.body, &params, &mut |_, builder, data, operands| {
         divisor(&forms, data).filter(|&other| other == width)?;

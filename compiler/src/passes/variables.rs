@@ -12,7 +12,7 @@ pub fn promote_variables(source: &Function) -> Function {
     let mut builder = Builder::like(source);
     let mut promoter = Promoter { carried: FxHashMap::default(), current: SecondaryMap::new() };
     promoter.survey(source, &source.body);
-    let params: Values = source.body.params.iter().map(|&param| builder.parameter(source.ty(param))).collect();
+    let params = builder.parameters_like(source);
     let mut copier = Copier::new(source);
     copier.redirect(Label::FUNCTION, Label::FUNCTION);
     promoter.region(&mut copier, &mut builder, &source.body, &params);

@@ -21,7 +21,7 @@ pub fn form(program: &mut Program) {
             continue;
         }
         let (mut builder, mut copier) = (Builder::new(source.name), Copier::new(source));
-        let params: Values = source.body.params.iter().map(|&param| builder.parameter(source.ty(param))).collect();
+        let params = builder.parameters_like(source);
         copier.redirect(Label::FUNCTION, Label::FUNCTION);
         copier.region(&mut builder, &source.body, &params, &mut |copier, builder, data, first| {
             let rest = Counted::of(module, source, data)?.add_batches(copier, builder, first);

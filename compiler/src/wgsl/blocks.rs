@@ -21,7 +21,7 @@ pub fn workgroup(
     mut phase: impl FnMut(&mut Program, &Function) -> FunctionId,
 ) -> Function {
     let (mut builder, mut copier) = (Builder::new(source.name), Copier::new(source));
-    let params: Values = source.body.params.iter().map(|&param| builder.parameter(source.ty(param))).collect();
+    let params = builder.parameters_like(source);
     let invocation = builder.parameter(U32);
     builder.name(invocation, "invocation");
     let stops = note.map(|note| Stops::new(program, &mut builder, note));

@@ -97,7 +97,7 @@ pub fn wrap(module: &Module, source: &Function, dimensions: usize, lanes: u32, f
 /// A copy of `source` that notes its fault in `note`, and leaves its results in the report.
 fn iteration<'a>(program: &mut Program, source: &'a Function, note: Memory, is_gang: bool) -> Function {
     let (mut builder, report) = (Builder::new(source.name), program.report);
-    let params: Values = source.body.params.iter().map(|&param| builder.parameter(source.ty(param))).collect();
+    let params = builder.parameters_like(source);
     let mut hook = |_: &mut Copier<'a>, builder: &mut Builder, data: &'a InstData, operands: &[Value]| match data.op {
         Op::Undefined => Some(one(builder.constant(source.ty(data.results[0]), 0))),
         Op::Assert(fault) => {

@@ -113,6 +113,11 @@ impl Builder {
         value
     }
 
+    /// Adds a parameter for each of `source`'s.
+    pub fn parameters_like(&mut self, source: &Function) -> Values {
+        source.body.params.iter().map(|&param| self.parameter(source.ty(param))).collect()
+    }
+
     /// Ends the function, whose body must have exited, and removes what is unused.
     pub fn finish(mut self, results: Vec<Type>) -> Function {
         let [frame] = &mut self.frames[..] else { panic!("a construct is still open") };

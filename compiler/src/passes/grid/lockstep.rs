@@ -17,7 +17,7 @@ pub fn run_in_lockstep(module: &mut Module, source: &Function, scope: Label) -> 
         });
     }
     let (mut builder, mut copier) = (Builder::new(source.name), Copier::new(source));
-    let params: Values = source.body.params.iter().map(|&param| builder.parameter(source.ty(param))).collect();
+    let params = builder.parameters_like(source);
     let mut lockstep = Lockstep::new(module, &mut builder);
     lockstep.prepare(source, &mut builder, Target::Break(scope), &[]);
     lockstep.region(&mut copier, &mut builder, &source.body, &params);

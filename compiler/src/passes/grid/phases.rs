@@ -20,7 +20,7 @@ pub fn split(module: &mut Module, source: &Function, runner: Runner) -> Function
     let (block, copier, uses) = (Builder::new(source.name), Copier::new(source), source.use_counts());
     let mut splitter =
         Splitter { module, source, runner, levels, uses, block, copier, homes, receivers, thread, recomputed };
-    let params: Values = source.body.params.iter().map(|&param| splitter.block.parameter(source.ty(param))).collect();
+    let params = splitter.block.parameters_like(source);
     splitter.copier.bind(&mut splitter.block, &source.body.params, &params);
     splitter.copier.redirect(Label::FUNCTION, Label::FUNCTION);
     splitter.receivers.insert(Target::Break(Label::FUNCTION), &[]);

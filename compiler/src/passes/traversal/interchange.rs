@@ -46,7 +46,7 @@ fn best_order(walks: &[Walk], dimensions: usize) -> Vec<usize> {
 fn reorder(module: &mut Module, id: FunctionId, order: &[usize]) -> Function {
     let source = &module.functions[id];
     let mut builder = Builder::like(source);
-    let given: Values = source.body.params.iter().map(|&param| builder.parameter(source.ty(param))).collect();
+    let given = builder.parameters_like(source);
     let mut params = given.clone();
     order.iter().zip(given).for_each(|(&axis, index)| params[axis] = index);
     finish_with_call(builder, source, &params, &params[..order.len()], &mut module.faults)

@@ -40,7 +40,7 @@ impl<'a> Planes<'a> {
     /// The rectangle's axes are the parameters at `outer` and after it.
     pub fn new(source: &'a Function, motions: &'a Motions, outer: usize) -> Self {
         let mut builder = Builder::new(source.name);
-        let first: Values = source.body.params.iter().map(|&param| builder.parameter(source.ty(param))).collect();
+        let first = builder.parameters_like(source);
         let [below, beside] = [outer, outer + 1].map(|axis| {
             let mut params = first.clone();
             params[axis] = builder.binary_int(Add, first[axis], 1);

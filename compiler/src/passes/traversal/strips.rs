@@ -166,7 +166,7 @@ fn use_buffers(
     pitch: u32,
 ) -> Function {
     let mut builder = Builder::like(source);
-    let params: Values = source.body.params.iter().map(|&param| builder.parameter(source.ty(param))).collect();
+    let params = builder.parameters_like(source);
     let corner = builder.parameter(Scalar::U64);
     let row = builder.binary_int(Mul, params[outer], pitch);
     let row = builder.binary(Sub, row, corner);

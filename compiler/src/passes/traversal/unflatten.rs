@@ -15,7 +15,7 @@ pub fn unflatten_loops(module: &mut Module, dispatches: &[(FunctionId, u8)]) -> 
         let Some(segments) = find_segments(source, 0, LONG_ROW) else { continue };
         let mut builder = Builder::like(source);
         let row = builder.parameter(Scalar::U64);
-        let mut params: Values = source.body.params.iter().map(|&param| builder.parameter(source.ty(param))).collect();
+        let mut params = builder.parameters_like(source);
         let width = copy_call(&mut builder, &segments.width, &params, &mut |_, _, _, _| None)[0];
         let first = builder.binary(Mul, row, width);
         params[0] = builder.binary(Add, first, params[0]);

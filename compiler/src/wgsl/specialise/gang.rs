@@ -22,7 +22,7 @@ pub struct Gang {
 pub fn form(module: &Module, source: &Function, index: usize) -> Option<Gang> {
     let lanes = choose_lanes(module, source).filter(|&lanes| lanes > 1)?;
     let mut builder = Builder::new(source.name);
-    let mut params: Values = source.body.params.iter().map(|&param| builder.parameter(source.ty(param))).collect();
+    let mut params = builder.parameters_like(source);
     builder.name(params[index], "gang");
     let first = builder.binary_int(BinaryOp::Mul, params[index], lanes);
     let mut copiers: Vec<_> = (0..lanes).map(|_| Copier::new(source)).collect();

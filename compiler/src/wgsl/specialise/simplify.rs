@@ -41,7 +41,7 @@ impl Low {
 
 pub fn apply(source: &Function, facts: &[Fact], blocks: Blocks) -> Function {
     let (mut builder, mut copier) = (Builder::new(source.name), Copier::new(source));
-    let params: Values = source.body.params.iter().map(|&param| builder.parameter(source.ty(param))).collect();
+    let params = builder.parameters_like(source);
     copier.redirect(Label::FUNCTION, Label::FUNCTION);
     let (lows, accesses) = (SecondaryMap::new(), Accesses::new(blocks));
     let mut this = Simplifier { source, facts, builder, copier, lows, accesses };
